@@ -1,0 +1,15 @@
+"""Puts the workflow inside the wheel's package. An editable install uses the checkout's own."""
+
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+WORKFLOW = ("Snakefile", "rules/*", "scripts/*.py", "envs/*", "resources/*", "profiles/*", "config/config.yaml")
+
+
+class WorkflowHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version != "editable":
+            for file in (file for pattern in WORKFLOW for file in Path(self.root).glob(pattern)):
+                build_data["force_include"][str(file)] = f"morphograph/workflow/{file.relative_to(self.root)}"

@@ -1,0 +1,54 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+
+StrPath = str | Path
+
+
+class InputError(ValueError):
+    """Bad input: names the file, the line where there is one, the cause and the remedy."""
+
+    def __init__(self, message: str, path: StrPath | None = None, line: int | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.path = path
+        self.line = line
+
+    def __str__(self) -> str:
+        if self.path is None:
+            return self.message
+        return f"{self.path}{f', line {self.line}' if self.line else ''}: {self.message}"
+
+
+@contextmanager
+def reading(path: StrPath, what: str, *failures: type[Exception]) -> Iterator[None]:
+    """Turn a library's `failures` into an InputError, and make every InputError name `path`."""
+    try:
+        yield
+    except InputError as error:
+        error.path = error.path or path
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"cannot be opened ({error.strerror or error}). Check the path.", path) from error
+    except (OSError, EOFError, *failures) as error:
+        raise InputError(f"is not a readable {what} ({error}). Export or copy it again.", path) from error
+
+
+def check_limit(count: float, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise InputError(f"has {count:,.0f} {what}, and the limit is {limit:,}. {remedy}")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, or all of them when none is near."""
+    names = list(known)
+    nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.5)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def listing(items: Iterable[str], most: int = 10) -> str:
+    names = list(items)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

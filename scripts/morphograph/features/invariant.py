@@ -1,0 +1,45 @@
+"""The 19 features of Hossen, Labate and Charon, unchanged by rigid motion, order and subdivision."""
+
+import numpy as np
+
+from morphograph.catalogue import EXACT_NODES
+from morphograph.features import Features, ratio
+from morphograph.features.boxes import fractal_dimension
+from morphograph.features.directions import direction_features
+from morphograph.features.geometry import bending_energies, hull_size
+from morphograph.features.spectrum import spectral_features
+from morphograph.graph.paths import PathSummary, path_summary
+from morphograph.graph.shape import ShapeGraph
+
+
+def invariant(graph: ShapeGraph) -> Features:
+    n = graph.n_nodes
+    by_chord = by_arc = PathSummary(np.nan, np.nan, np.nan)
+    if n > 1:
+        by_chord = path_summary(graph, graph.chords, EXACT_NODES)
+        by_arc = path_summary(graph, graph.arc_lengths, EXACT_NODES)
+    return {
+        "n_edges": graph.n_edges,
+        # A path of h hops passes h - 1 nodes, so the mean needs no per-node accumulation. NetworkX gives 0 for n = 2.
+        "betweenness": (by_chord.mean_hops - 1) / max(n - 2, 1),
+        **spectral_features(graph),
+        "assortativity": assortativity(graph),
+        "diameter": by_chord.diameter,
+        "branch_length": graph.length / graph.n_edges,
+        "branch_density": graph.length / hull_size(graph),
+        "bending_energy": bending_energies(graph).mean(),
+        "path_length": by_arc.mean_length,
+        "circuity": ratio(graph.length, graph.chords.sum()),
+        "fractal_dimension": fractal_dimension(graph),
+        **direction_features(graph),
+    }
+
+
+def assortativity(graph: ShapeGraph) -> float:
+    """Correlation of chord-weighted degree across edges."""
+    strength = np.bincount(graph.edges.ravel(), np.repeat(graph.chords, 2))
+    ends = strength[graph.edges[graph.edges[:, 0] != graph.edges[:, 1]]]
+    if not len(ends) or np.ptp(ends) <= 1e-9 * ends.max():
+        return np.nan
+    ends -= ends.mean()
+    return 2 * (ends[:, 0] @ ends[:, 1]) / np.square(ends).sum()

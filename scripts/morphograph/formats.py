@@ -1,0 +1,39 @@
+"""Which file endings belong to which kind of dataset, and which module reads them."""
+
+from pathlib import Path
+
+from morphograph.errors import InputError, StrPath
+
+# ending -> (kind, module of morphograph.readers)
+FORMATS = {
+    **dict.fromkeys([".swc", ".eswc", ".swc.gz", ".eswc.gz", ".swc.txt"], ("swc", "swc")),
+    **dict.fromkeys([".graphml", ".graphml.gz"], ("network", "graphml")),
+    **dict.fromkeys([".osm", ".osm.bz2", ".osm.gz", ".pbf"], ("network", "osm")),
+    **dict.fromkeys([".gpkg", ".geojson", ".shp"], ("network", "lines")),
+    **dict.fromkeys([".png", ".tif", ".tiff", ".gif", ".bmp", ".jpg", ".jpeg", ".nii", ".nii.gz"], ("mask", "mask")),
+}
+PICKLES = (".pkl", ".pickle", ".gpickle", ".pkl.gz", ".gpickle.gz")
+
+
+def ending(path: StrPath) -> str | None:
+    name = Path(path).name.lower()
+    return next((known for known in FORMATS if name.endswith(known)), None)
+
+
+def format_of(path: StrPath, kind: str | None = None) -> tuple[str, str]:
+    """The kind and reader of a file, which must be of `kind` if that is given."""
+    if str(path).lower().endswith(PICKLES):
+        raise InputError(
+            "is a pickle, which can run code when loaded and is never opened. If you trust it, load it yourself "
+            "and save it with osmnx.save_graphml or networkx.write_graphml.",
+            path,
+        )
+    known = ending(path)
+    if known is None and kind == "swc":
+        return FORMATS[".swc"]
+    if known is None:
+        endings = ", ".join(end for end, (its_kind, _) in FORMATS.items() if kind in (None, its_kind))
+        raise InputError(f"has no file ending that is known. Convert it to one of: {endings}.", path)
+    if kind not in (None, FORMATS[known][0]):
+        raise InputError(f"is a file of kind {FORMATS[known][0]}, not {kind}. Correct `kind` or the path.", path)
+    return FORMATS[known]

@@ -1,0 +1,1 @@
+"""ShapeGraph, its normal form, joining of components and storage."""

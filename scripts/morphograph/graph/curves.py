@@ -1,0 +1,87 @@
+"""Sampling and smoothing along branches."""
+
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+
+from morphograph.arrays import Array, ranges
+from morphograph.graph.normal import normal_form, to_segments
+from morphograph.graph.shape import ShapeGraph
+
+
+def locate(graph: ShapeGraph, edges: Array, fractions: Array) -> tuple[Array, Array]:
+    """The step, and the share of it, at each fraction of a branch's arc length."""
+    walked = np.append(0.0, np.cumsum(graph.step_lengths))
+    first, last = graph.step_offsets[edges], graph.step_offsets[edges + 1] - 1
+    arc = walked[first] + fractions * graph.arc_lengths[edges]
+    step = np.clip(np.searchsorted(walked, arc, side="right") - 1, first, last)
+    return step, np.clip((arc - walked[step]) / graph.step_lengths[step], 0, 1)
+
+
+def values_along(graph: ShapeGraph, values: Array, edges: Array, fractions: Array) -> Array:
+    """Per-point `values` (coordinates or radii), interpolated at fractions of the given branches."""
+    step, share = locate(graph, edges, fractions)
+    start = graph.step_starts[step]
+    share = share[..., None] if values.ndim == 2 else share
+    return values.take(start, axis=0) * (1 - share) + values.take(start + 1, axis=0) * share
+
+
+def resample(graph: ShapeGraph, count: int, values: Array | None = None) -> Array:
+    """`count` points on every branch, evenly spaced by arc length, ends included."""
+    edges = np.arange(graph.n_edges)[:, None]
+    return values_along(graph, graph.points if values is None else values, edges, np.linspace(0, 1, count))
+
+
+def pieces(graph: ShapeGraph, spacing: float) -> tuple[Array, Array, Array]:
+    """Cut every branch into equal pieces no longer than `spacing`: their branch, middle fraction and length."""
+    counts = np.maximum(np.ceil(graph.arc_lengths / spacing - 1e-6), 1).astype(np.int64)
+    edges = np.repeat(np.arange(graph.n_edges), counts)
+    fractions = (ranges(np.zeros_like(counts), counts) + 0.5) / counts[edges]
+    return edges, fractions, (graph.arc_lengths / counts)[edges]
+
+
+def spread(graph: ShapeGraph, count: int) -> tuple[Array, Array]:
+    """`count` places spread evenly over the graph's whole length, as branches and fractions."""
+    ends = np.cumsum(graph.arc_lengths)
+    arc = (np.arange(count) + 0.5) * ends[-1] / count
+    edges = np.searchsorted(ends, arc)
+    return edges, 1 - (ends[edges] - arc) / graph.arc_lengths[edges]
+
+
+def smooth(graph: ShapeGraph, scale: float) -> ShapeGraph:
+    """Gaussian smoothing of each branch over `scale` of arc length, with its ends pinned."""
+    points = graph.points.copy()
+    arc = np.zeros(len(points))
+    arc[graph.step_starts + 1] = graph.step_lengths
+    _smooth(graph.points, np.cumsum(arc), graph.offsets, float(scale), points)
+    return normal_form(to_segments(replace(graph, points=points)), np.arange(graph.n_nodes))
+
+
+@njit(cache=True, fastmath=True)
+def _smooth(points: Array, arc: Array, offsets: Array, scale: float, out: Array) -> None:
+    total = np.empty(points.shape[1])
+    for e in range(len(offsets) - 1):
+        first, last = offsets[e], offsets[e + 1] - 1
+        for p in range(first + 1, last):
+            total[:] = 0.0
+            mass = 0.0
+            for side in (-1, 1):
+                end = first if side < 0 else last
+                q = p if side < 0 else p + 1
+                while True:
+                    # Past its end the branch continues as its point reflection, which keeps a line straight.
+                    beyond = side * (q - end) > 0
+                    source = 2 * end - q if beyond else q
+                    if not first <= source <= last:
+                        break
+                    apart = ((2 * arc[end] - arc[source] if beyond else arc[source]) - arc[p]) / scale
+                    if abs(apart) > 3.2:
+                        break
+                    weight = np.exp(-apart * apart / 2)
+                    mass += weight
+                    for k in range(len(total)):
+                        total[k] += weight * (2 * points[end, k] - points[source, k] if beyond else points[source, k])
+                    q += side
+            for k in range(len(total)):
+                out[p, k] = total[k] / mass
