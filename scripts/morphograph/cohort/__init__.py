@@ -1,0 +1,1 @@
+"""Distances, embeddings and classifiers of a cohort: tables in, tables out."""

@@ -1,0 +1,1 @@
+"""Neural classifiers of the curves themselves. Only this package needs PyTorch."""

@@ -1,0 +1,17 @@
+"""The paper's method: edges clustered by average linkage."""
+
+from scipy.cluster.hierarchy import linkage
+
+from morphograph.arrays import Array
+from morphograph.dendrogram import cut
+from morphograph.graph.shape import ShapeGraph
+from morphograph.reduction.cycle import cycle_with
+from morphograph.reduction.distances import edge_distances
+from morphograph.settings import Settings
+
+
+def cluster_edges(graph: ShapeGraph, clusters: int, settings: Settings) -> Array:
+    return cut(linkage(edge_distances(graph, settings["edge_distance"]), "average"), clusters)
+
+
+step = cycle_with(cluster_edges)
