@@ -1,0 +1,1 @@
+"""Brain warps: log-Jacobians, parcels, profiles, weighted degree and parcel-wise tests."""

@@ -1,0 +1,51 @@
+"""A finished parcellation: its voxels, and maps painted on it."""
+
+from functools import cached_property
+
+import nibabel
+import numpy as np
+
+from morphograph.arrays import Array
+from morphograph.brain.warps import Grid, grid_of, image_data, open_image
+from morphograph.errors import StrPath
+from morphograph.files import atomic
+
+
+def save_volume(values: Array, grid: Grid, path: StrPath) -> None:
+    image = nibabel.Nifti1Image(values, grid.affine)
+    image.header.set_xyzt_units("mm")
+    with atomic(path) as partial:
+        nibabel.save(image, partial)
+
+
+class Parcellation:
+    def __init__(self, path: StrPath) -> None:
+        image = open_image(path)
+        self.grid = grid_of(image)
+        self.numbers = image_data(image, path)
+        self.size = int(self.numbers.max())
+
+    @cached_property
+    def inside(self) -> Array:
+        """The parcelled voxels, as a (z, y, x) mask like a Field's values."""
+        return np.ascontiguousarray(self.numbers.T > 0)
+
+    @cached_property
+    def owner(self) -> Array:
+        """For each voxel of `inside`, its parcel from 0."""
+        return self.numbers.T[self.inside].astype(np.int64) - 1
+
+    @cached_property
+    def slot(self) -> Array:
+        """For each voxel of `inside`, its place within its parcel."""
+        counts = np.bincount(self.owner)
+        slot = np.empty(len(self.owner), np.int64)
+        slot[np.argsort(self.owner, kind="stable")] = np.arange(len(slot)) - np.repeat(
+            np.cumsum(counts) - counts, counts
+        )
+        return slot
+
+    def paint(self, values: Array, path: StrPath, background: float = 0) -> None:
+        """Save a map of one value per parcel; undefined ones look like the background."""
+        table = np.nan_to_num(np.append(background, values), nan=background)
+        save_volume(table.astype(np.float32 if values.dtype.kind == "f" else np.int32)[self.numbers], self.grid, path)
