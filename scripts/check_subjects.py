@@ -1,0 +1,16 @@
+from typing import Any
+
+from morphograph.arrays import load_records
+from morphograph.brain.profiles import outlier_scores
+from morphograph.jobs import logged
+from morphograph.quality import assess
+from morphograph.tables import write_table
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    records = [record for path in snakemake.input.records for record in load_records(path)]
+    qc, design = assess(records, snakemake.input.sheet, snakemake.params.settings)
+    qc = qc.merge(outlier_scores(snakemake.input.profiles), on="sample", how="left", suffixes=("_sheet", ""))
+    write_table(qc, snakemake.output.table)
+    write_table(design, snakemake.output.design)

@@ -1,0 +1,18 @@
+from typing import Any
+
+from morphograph.cohort.classify import classify
+from morphograph.cohort.data import load_cohort
+from morphograph.cohort.scores import KEYS
+from morphograph.jobs import logged
+from morphograph.tables import labelled, write_table
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    cohort = load_cohort(snakemake.input.design, snakemake.input.features)
+    found = classify(
+        cohort, snakemake.wildcards.model, snakemake.params.settings, snakemake.params.seed, snakemake.threads
+    )
+    keys = {key: snakemake.wildcards[key] for key in KEYS}
+    for name, table in found._asdict().items():
+        write_table(labelled(table, **keys), snakemake.output[name])

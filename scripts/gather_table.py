@@ -1,0 +1,13 @@
+from typing import Any
+
+from morphograph.jobs import logged
+from morphograph.tables import read_table, stack, write_table
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    table = stack(read_table(path) for path in snakemake.input.parts)
+    # Tables of samples come in batches, and their order must not show it.
+    if table.columns[0] == "sample":
+        table = table.sort_values("sample", kind="stable")
+    write_table(table, snakemake.output.table)

@@ -1,0 +1,24 @@
+"""Synthetic neurons: `stellate` cells branch evenly, `tortuous` ones wander more, `polar` ones point one way."""
+
+from pathlib import Path
+
+import numpy as np
+
+from morphograph.demo.growth import Habit, grow
+
+ENDING = ".swc"
+GROUPS = {"stellate": Habit(3, 14, 0.1, 0.6), "tortuous": Habit(3, 14, 0.17, 0.6), "polar": Habit(3, 14, 0.1, 0.45)}
+
+
+def write_sample(path: Path, group: str, rng: np.random.Generator) -> None:
+    rows = ["# synthetic neuron", "1 1 0 0 0 5 -1"]
+    for _ in range(rng.integers(3, 6)):
+        heading = rng.normal(size=3) + [0, 1.8 * (group == "polar"), 0]
+        last = {-1: 1}
+        for index, (points, parent, generation) in enumerate(grow(np.zeros(3), heading, GROUPS[group], rng)):
+            previous = last[parent]
+            for x, y, z in (3 * points).tolist():
+                rows.append(f"{len(rows)} 3 {x:.3f} {y:.3f} {z:.3f} {1.5 * 0.75**generation:.3f} {previous}")
+                previous = len(rows) - 1
+            last[index] = previous
+    path.write_text("\n".join(rows) + "\n")

@@ -1,0 +1,49 @@
+"""Square street tiles from OpenStreetMap, by place name or coordinates, through OSMnx."""
+
+from pathlib import Path
+from typing import Any
+
+import osmnx
+import requests
+
+from morphograph.errors import InputError
+from morphograph.files import atomic, digest, file_name
+from morphograph.jobs import log
+from morphograph.settings import Settings
+from morphograph.sheets import number, read_sheet
+
+
+def fetch(settings: Settings, network_type: str, folder: Path) -> list[dict[str, Any]]:
+    """The `places` sheet's rows, each with the path of its tile."""
+    osmnx.settings.cache_folder = folder / "answers"
+    for service in ("overpass_url", "nominatim_url"):
+        if settings[service]:
+            setattr(osmnx.settings, service, settings[service])
+    sheet = read_sheet(settings["places"], ["sample"])
+    places = [_place(row, settings["places"], line) for row, line in zip(sheet.rows, sheet.lines, strict=True)]
+    rows = []
+    for row, line, place in zip(sheet.rows, sheet.lines, places, strict=True):
+        path = f"files/{file_name(row['sample'])}-{digest((place, settings['size'], network_type))[:8]}.graphml"
+        if not (folder / path).exists():
+            log.warning("Fetching %s (%d of %d)", row["sample"], len(rows) + 1, len(places))
+            try:
+                centre = osmnx.geocode(place) if isinstance(place, str) else place
+                graph = osmnx.graph_from_point(centre, settings["size"] / 2, network_type=network_type, retain_all=True)
+            except (requests.RequestException, ValueError) as error:
+                remedy = "Correct the place, or run again later; tiles fetched so far are kept."
+                raise InputError(
+                    f"OpenStreetMap gave no streets for {place} ({error}). {remedy}", settings["places"], line
+                ) from error
+            with atomic(folder / path) as partial:
+                osmnx.save_graphml(graph, partial)
+        rows.append(row | {"path": path})
+    return rows
+
+
+def _place(row: dict[str, str], path: str, line: int) -> str | tuple[float, float]:
+    lat, lon = number(row.get("lat", "")), number(row.get("lon", ""))
+    if lat is not None and lon is not None and abs(lat) <= 90 and abs(lon) <= 180:
+        return lat, lon
+    if not row.get("place") or row.get("lat") or row.get("lon"):
+        raise InputError("needs a `place`, or `lat` and `lon` in decimal degrees. Fill them in.", path, line)
+    return row["place"]

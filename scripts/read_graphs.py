@@ -1,0 +1,14 @@
+from typing import Any
+
+from morphograph.arrays import save_records
+from morphograph.graph.store import save_levels
+from morphograph.jobs import logged
+from morphograph.readers.batch import read_batch
+from morphograph.settings import resolve
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    graphs, records = read_batch(snakemake.params.members, resolve({}) | snakemake.params.settings)
+    save_levels(snakemake.output.graphs, {"full": graphs})
+    save_records(snakemake.output.records, records)

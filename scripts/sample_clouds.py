@@ -1,0 +1,17 @@
+from typing import Any
+
+import numpy as np
+
+from morphograph.arrays import save_archive
+from morphograph.features.clouds import cloud
+from morphograph.graph.store import load_level
+from morphograph.jobs import logged
+from morphograph.tables import read_table
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    samples = sorted(read_table(snakemake.input.design)["sample"])
+    graphs = load_level(snakemake.input.graphs, snakemake.wildcards.level, set(samples))
+    clouds = np.array([cloud(graphs[sample], snakemake.params.points) for sample in samples], np.float32)
+    save_archive(snakemake.output.clouds, "point clouds", {"samples": samples}, {"clouds": clouds})

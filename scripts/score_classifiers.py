@@ -1,0 +1,12 @@
+from typing import Any
+
+from morphograph.cohort.scores import score
+from morphograph.jobs import logged
+from morphograph.tables import read_table, stack, write_table
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    scores = score(stack(read_table(path) for path in snakemake.input.held_out))
+    for name, table in scores._asdict().items():
+        write_table(table, snakemake.output[name])

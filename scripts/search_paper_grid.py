@@ -1,0 +1,16 @@
+from typing import Any
+
+from morphograph.cohort.classify import paper_grid
+from morphograph.cohort.data import load_cohort
+from morphograph.jobs import logged
+from morphograph.tables import labelled, write_table
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    cohort = load_cohort(snakemake.input.design, snakemake.input.features)
+    grid = paper_grid(cohort, snakemake.params.seed, snakemake.threads)
+    write_table(
+        labelled(grid, level=snakemake.wildcards.level, feature_set=snakemake.wildcards.feature_set),
+        snakemake.output.svm_grid,
+    )

@@ -1,0 +1,19 @@
+from typing import Any
+
+from morphograph.arrays import load_archive
+from morphograph.cohort.data import load_cohort
+from morphograph.cohort.scores import KEYS
+from morphograph.jobs import logged
+from morphograph.neural.split import run_split
+from morphograph.tables import labelled, write_table
+
+snakemake: Any
+
+with logged(snakemake.log[0]):
+    header, arrays = load_archive(snakemake.input.clouds, "point clouds")
+    clouds = dict(zip(header["samples"], arrays["clouds"], strict=True))
+    cohort, job, params = load_cohort(snakemake.input.design), snakemake.wildcards, snakemake.params
+    held_out, unlabelled = run_split(cohort, clouds, job.model, int(job.part), params.settings, params.seed)
+    keys = {key: snakemake.wildcards[key] for key in KEYS}
+    write_table(labelled(held_out, **keys), snakemake.output.held_out)
+    write_table(labelled(unlabelled, **keys), snakemake.output.unlabelled)
