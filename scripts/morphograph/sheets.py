@@ -49,7 +49,7 @@ def read_sheet(path: StrPath, required: Sequence[str]) -> Sheet:
                 raise InputError(
                     f"has more cells than the header. Put quotes around text that holds {separator!r}.", line=line
                 )
-            if any(cell.count("\n") and separator in cell.partition("\n")[2] for cell in cells if separator == "\t"):
+            if any(cell.partition("\n")[2].count(separator) >= max(len(header) - 1, 1) for cell in cells):
                 raise InputError("opens a quote that runs into the next rows. Close or remove it.", line=line)
             remark = cells and cells[0].startswith("#") and not any(cells[1:])
             if any(cells) and not remark and [column_name(cell) for cell in cells[: len(header)]] != header:

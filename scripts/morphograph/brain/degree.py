@@ -44,8 +44,10 @@ def weighted_degree(
     span = values.min(), values.max()
     tiled = Tiled(values, code, span)
     if nearest is not None:
-        sums = np.concatenate([weights.sum(axis=1) for weights, _ in _nearest(tiled, nearest, transform, threads)])
-        return sums[np.argsort(tiled.order)] / (len(values) - 1)
+        sums = _nearest_sums(tiled, nearest, transform, threads)
+        if not tiled.exact and transform == kernels.EXP and sums.min() < 1e-5:
+            sums = _nearest_sums(Tiled(values, code, span, exact=True), nearest, transform, threads)
+        return sums / (len(values) - 1)
     cut = kernels.NO_CUT
     if top_percent is not None:
         cut = _percentile_cut(tiled, top_percent, threads)
@@ -146,6 +148,11 @@ def _nearest(tiled: Tiled, count: int, similarity: int, threads: int) -> Iterato
         return weights.reshape(shape), positions
 
     return _each_tile(tiled, work, threads)
+
+
+def _nearest_sums(tiled: Tiled, count: int, similarity: int, threads: int) -> Array:
+    sums = [weights.sum(axis=1) for weights, _ in _nearest(tiled, count, similarity, threads)]
+    return np.concatenate(sums)[np.argsort(tiled.order)]
 
 
 def _percentile_cut(tiled: Tiled, percent: float, threads: int) -> np.float32:

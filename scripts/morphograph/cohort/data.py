@@ -57,7 +57,7 @@ def make_cohort(design: pd.DataFrame, features: pd.DataFrame | None = None) -> C
         design["group"].to_numpy(str),
         design.get("subject", fields).to_numpy(str),
         fields.to_numpy(str),
-        numbers.to_numpy(float),
+        numbers.to_numpy(float, copy=True),
         numbers.columns.to_numpy(str),
     )
 

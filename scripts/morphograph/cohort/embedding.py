@@ -49,9 +49,9 @@ def cluster(
 
     def embed(start: int) -> TSNE:
         perplexity = min(30, (len(data) - 1) / 3)
-        model = TSNE(
-            perplexity=perplexity, init="random", metric=metric, max_iter=500, angle=0.7, random_state=seed + start
-        )
+        # Large cohorts settle in fewer, coarser steps, at a third of the cost.
+        effort = {"max_iter": 500, "angle": 0.7} if len(data) > 1000 else {}
+        model = TSNE(perplexity=perplexity, init="random", metric=metric, random_state=seed + start, **effort)
         # With one column there is nothing to reduce, but scikit-learn wants two.
         return model.fit(np.pad(data, ((0, 0), (0, int(data.shape[1] == 1)))))
 

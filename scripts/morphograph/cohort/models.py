@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.optimize import minimize
+from scipy.special import log_softmax, ndtri, softmax
+from sklearn.covariance import ledoit_wolf
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
@@ -18,6 +19,7 @@ from morphograph.cohort.splits import folds
 from morphograph.cohort.svm import grid_predictions
 
 Transform = Callable[[Array], Array]
+_PRIOR_WEIGHTS = np.full(3, 1 / 3)
 
 
 @dataclass(frozen=True)
@@ -124,20 +126,61 @@ def _kernel_machine(values: Array, labels: Array, penalty: float, gamma: float, 
 
 
 def auto(values: Array, labels: Array, subjects: Array, balance: str, seed: int) -> Fitted:
-    """The mean of extremely randomised trees, a logistic regression and an RBF machine, on normal scores."""
+    """Trees, a linear discriminant and an RBF machine, pooled with weights from an inner cross-validation."""
     rows = _subset(labels, seed)
-    scale = scaler(values[rows], "normal")
-    values, labels, weight = _oversampled(scale(values[rows]), labels[rows], balance, seed)
-    trees = ExtraTreesClassifier(300, class_weight=weight, random_state=seed).fit(values, labels)
-    linear = LogisticRegression(C=10 / values.shape[1], class_weight=weight, max_iter=1000).fit(values, labels)
-    members: list[Any] = [trees.predict_proba, linear.predict_proba]
-    members.append(_kernel_machine(values, labels, 3.0, 0.5 / values.shape[1], weight))
+    values, subjects = values[rows], subjects[rows]
+    classes, labels = np.unique(labels[rows], return_inverse=True)
+    held_out, truth = [np.empty((len(_PRIOR_WEIGHTS), 0, len(classes)))], [np.empty(0, int)]
+    for train, test in folds(labels, subjects, 4, seed):
+        if len(np.unique(labels[train])) == len(classes):
+            held_out.append(_members(values[train], labels[train], balance, 60, seed)[0](values[test]))
+            truth.append(labels[test])
+    weights = _pooling_weights(np.concatenate(held_out, axis=1), np.concatenate(truth))
+    scores, impurity = _members(values, labels, balance, 250, seed)
+    return Fitted(classes, lambda test: softmax(np.tensordot(weights, scores(test), 1), axis=1), impurity)
 
-    def probabilities(test: Array) -> Array:
+
+def _members(values: Array, labels: Array, balance: str, n_trees: int, seed: int) -> tuple[Transform, Array]:
+    """A function that gives each member's log-probabilities, and the trees' impurity importances."""
+    scale = scaler(values, "normal")
+    values, labels, weight = _oversampled(scale(values), labels, balance, seed)
+    count = labels.max() + 1
+    # Class weights act only in leaves that hold several samples, which a large cohort can afford.
+    leaf = max(len(values) // 400, 1)
+    trees = ExtraTreesClassifier(n_trees, min_samples_leaf=leaf, class_weight=weight, random_state=seed).fit(values, labels)
+    members = [trees.predict_proba, _kernel_machine(values, labels, 3.0, 0.5 / values.shape[1], weight), _discriminant(values, labels)]
+
+    def scores(test: Array) -> Array:
         scaled = scale(test)
-        return np.mean([member(scaled) for member in members], axis=0)
+        # The floor keeps one overconfident member from outvoting the others.
+        return np.log(np.array([member(scaled) for member in members]) + 0.02 / count)
 
-    return Fitted(trees.classes_, probabilities, trees.feature_importances_)
+    return scores, trees.feature_importances_
+
+
+def _discriminant(values: Array, labels: Array) -> Transform:
+    """Linear discriminant analysis with equal priors and one Ledoit-Wolf covariance.
+
+    scikit-learn's shrinks each group's covariance apart, which fails on the groups of two or three that cohorts have.
+    """
+    means = np.array([values[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    covariance = ledoit_wolf(values - means[labels], assume_centered=True)[0]
+    directions = np.linalg.solve(covariance + 1e-3 * np.eye(len(covariance)), means.T)
+    return lambda test: softmax(test @ directions - (means * directions.T).sum(axis=1) / 2, axis=1)
+
+
+def _pooling_weights(scores: Array, labels: Array) -> Array:
+    """Non-negative weights of least class-balanced log-loss, drawn towards equal ones where there is little data."""
+    if not len(labels):
+        return _PRIOR_WEIGHTS
+    sizes = np.bincount(labels)
+    importance, rows = len(labels) / np.count_nonzero(sizes) / sizes[labels], np.arange(len(labels))
+
+    def loss(weights: Array) -> float:
+        pooled = log_softmax(np.tensordot(weights, scores, 1), axis=1)
+        return np.square(weights - _PRIOR_WEIGHTS).sum() - importance @ pooled[rows, labels]
+
+    return minimize(loss, _PRIOR_WEIGHTS, bounds=[(0.01, None)] * len(scores)).x
 
 
 MODELS = {"forest": forest, "svm": svm, "auto": auto}

@@ -77,7 +77,7 @@ def _tree(branches: Branches, own: Array) -> Features:
     tree, lengths = branches.tree, branches.graph.arc_lengths[own]
     distal = branches.distal[own]
     tips = distal[branches.terminal[own]]
-    forks = own[branches.forks[0] // 2]
+    forks = own[branches.forks[0] // 2] & own[branches.forks[1] // 2]
     born, dies = persistence(tree, tree.path)
     bars = (tree.path[born] - tree.path[dies])[own[tree.parent_edge[born]]]
     shares = bars / bars.sum() if len(bars) else bars

@@ -268,5 +268,5 @@ def classification(page: Page, results: Results) -> None:
         page.table(
             predicted.assign(chance=chances),
             columns,
-            f"Unlabelled samples, by {names[0]}. The probabilities are not calibrated.",
+            f"Unlabelled samples, by {names[0]}. Only the model auto calibrates its probabilities.",
         )

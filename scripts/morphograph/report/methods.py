@@ -21,7 +21,7 @@ _FEATURE_SETS = {
 _MODELS = {
     "forest": "a one-vs-rest random forest of 100 trees",
     "svm": "an RBF support vector machine tuned by an inner cross-validation",
-    "auto": "the mean of extremely randomised trees, logistic regression and an RBF support vector machine",
+    "auto": "extremely randomised trees, an RBF support vector machine and a linear discriminant, pooled by inner cross-validation",
     "morphognn": "MorphoGNN ({points} points, {epochs} epochs)",
     "svarm": "SVarM ({points} points, {epochs} epochs)",
 }

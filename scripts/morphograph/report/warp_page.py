@@ -75,22 +75,21 @@ def _findings(page: Page, findings: pd.DataFrame, regions: pd.DataFrame, sizes: 
         f"{findings['parcels'].iloc[0]:,} parcels{adjusted}, at a false discovery rate of {settings['alpha']} for each measure."
     )
     for name in DENSE:
-        row = findings.loc[name]
+        row, own = findings.loc[name], regions[regions["measure"] == name]
         if row.found:
-            top = regions[regions["measure"] == name].nlargest(3, "found")
-            where = ", ".join(f"{region.region} ({region.found:,})" for region in top.itertuples())
-            support = (
-                ""
-                if name in CHECK_MEASURES
-                else f" The mean, spread or reference degree supports {row.supported:,.0f} of them."
-            )
+            sides = [
+                f"{side} in {row[side]:,.0f}, most strongly in {', '.join(own[own[side] > 0].sort_values('mean_g', ascending=side == 'lower')['region'][:2])}"
+                for side in ("higher", "lower")
+                if row[side]
+            ]
+            support = "" if name in CHECK_MEASURES else f" The mean, spread or reference degree supports {row.supported:,.0f}."
             page.findings.append(
-                f"{NAMES[name]}: {row.found:,.0f} parcels differ, {row.higher:,.0f} higher and {row.lower:,.0f} lower in {patients} "
-                f"({row.found_fwe:,.0f} under family-wise correction); most are in {where}.{support}"
+                f"{NAMES[name]} differs in {row.found:,.0f} parcel{'s' * int(row.found > 1)} ({row.found_fwe:,.0f} under family-wise "
+                f"correction). In {patients} it is {'; and '.join(sides)}.{support}"
             )
     if empty := [name for name in DENSE if not findings.loc[name, "found"]]:
         which = "any measure" if len(empty) == len(DENSE) else ", ".join(empty)
-        page.findings.append(f"No finding: no parcel differs in {which}. That does not show that the groups are alike.")
+        page.findings.append(f"No finding at this rate in {which}. That does not show that the groups are alike.")
 
 
 def _effects(

@@ -1,0 +1,14 @@
+import os
+from pathlib import Path
+
+import pytest
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("MORPHOGRAPH_DATA"):
+        pytest.skip("MORPHOGRAPH_DATA is not set")
+    return Path(os.environ["MORPHOGRAPH_DATA"])

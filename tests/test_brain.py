@@ -1,0 +1,185 @@
+import h5py
+import nibabel
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from builders import save_warp
+from scipy import io, ndimage, stats
+from scipy.spatial.transform import Rotation
+from skimage.measure import label
+
+from morphograph import InputError, log_jacobian
+from morphograph.brain.communities import communities
+from morphograph.brain.inference import GroupModel, compare_parcels
+from morphograph.brain.parcellation import Parcellation, save_volume
+from morphograph.brain.parcels import parcellate, parcellate_file
+from morphograph.brain.profiles import parcel_profiles
+from morphograph.brain.subjects import profile_batch
+from morphograph.brain.warps import Grid
+from morphograph.settings import resolve
+
+STRAIN = np.array([[0.1, 0.05, 0], [-0.02, -0.2, 0.07], [0.03, 0, 0.15]])
+GRIDS = {
+    "flipped": np.diag([-2.0, 2, 2]),
+    "permuted": np.array([[0, 2.0, 0], [0, 0, -2], [2, 0, 0]]),
+    "anisotropic": np.diag([1, 2, 3.5]),
+    "oblique": Rotation.from_euler("xyz", [20, -15, 30], degrees=True).as_matrix() * [1, 2, 3],
+}
+
+
+def analytic(affine, shape=(12, 13, 14)):
+    """A field with a quadratic term in RAS, as LPS vectors, and its exact log-Jacobian."""
+    at = nibabel.affines.apply_affine(affine, np.moveaxis(np.indices(shape), 0, -1))
+    field, gradient = at @ STRAIN.T, np.broadcast_to(np.eye(3) + STRAIN, (*shape, 3, 3)).copy()
+    field[..., 0] += 1e-4 * at[..., 0] ** 2
+    gradient[..., 0, 0] += 2e-4 * at[..., 0]
+    return field * [-1, -1, 1], np.log(np.linalg.det(gradient))
+
+
+@pytest.mark.parametrize("form", ["finite_difference", "geometric"])
+@pytest.mark.parametrize("grid", GRIDS)
+def test_analytic_field_on_any_grid(tmp_path, grid, form):
+    affine = nibabel.affines.from_matvec(GRIDS[grid], [5, -9, 3])
+    field, expected = analytic(affine)
+    found = log_jacobian(save_warp(tmp_path / "a.nii.gz", field, affine), form)
+    assert np.allclose(found.affine, affine, atol=1e-5)
+    assert np.abs(found.get_fdata() - expected)[2:-2, 2:-2, 2:-2].max() < (1e-5 if form == "finite_difference" else 3e-4)
+
+
+@pytest.mark.parametrize("name", ["ras", "las", "oblique", "folded"])
+@pytest.mark.parametrize(("form", "ending"), [("finite_difference", "fd"), ("geometric", "geometric")])
+def test_ants_own_output(data, name, form, ending):
+    expected = nibabel.load(data / f"oracle/{name}_logjac_{ending}.nii.gz").get_fdata()
+    assert np.abs(log_jacobian(data / f"oracle/{name}_1Warp.nii.gz", form).get_fdata() - expected).max() < 1e-4
+
+
+def test_composite_files_and_affines(tmp_path):
+    affine = nibabel.affines.from_matvec(GRIDS["oblique"], [5, -9, 3])
+    field, _ = analytic(affine)
+    lps, spacing = np.diag([-1, -1, 1]) @ affine[:3], np.array([1, 2, 3])
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["TransformGroup/0/TransformType"] = [b"CompositeTransform_float_3_3"]
+        file["TransformGroup/1/TransformType"] = [b"DisplacementFieldTransform_float_3_3"]
+        file["TransformGroup/1/TransformFixedParameters"] = [*field.shape[:3], *lps[:, 3], *spacing, *(lps[:, :3] / spacing).ravel()]
+        file["TransformGroup/1/TransformParameters"] = field.transpose(2, 1, 0, 3).ravel()
+    plain = log_jacobian(save_warp(tmp_path / "a.nii", field, affine))
+    assert np.allclose(log_jacobian(tmp_path / "a.h5").get_fdata(), plain.get_fdata(), atol=1e-5)
+    assert np.allclose(log_jacobian(tmp_path / "a.h5").affine, affine)
+    io.savemat(tmp_path / "a.mat", {"AffineTransform_float_3_3": np.append(2 * np.eye(3), [1, 2, 3])}, format="4")
+    assert np.allclose(log_jacobian(tmp_path / "a.nii", affine=tmp_path / "a.mat").get_fdata() - plain.get_fdata(), np.log(8))
+
+
+def test_what_is_no_ants_field_is_refused(tmp_path):
+    zeros, path = np.zeros((6, 6, 6, 3)), tmp_path / "a.nii"
+    (tmp_path / "a.h5").write_text("no")
+    writers = {
+        "warped T1": lambda: nibabel.save(nibabel.Nifti1Image(zeros[..., 0], np.eye(4)), path),
+        "convention is unknown": lambda: nibabel.save(nibabel.Nifti1Image(zeros, np.eye(4)), path),
+        "intent 1006": lambda: save_warp(path, zeros, intent=1006),
+        "FNIRT": lambda: save_warp(path, zeros, intent=2007),
+        "non-finite": lambda: save_warp(path, zeros + np.nan),
+        "holds positions": lambda: save_warp(path, np.moveaxis(np.indices((12, 12, 12)), 0, -1)),
+    }
+    for message, write in writers.items():
+        write()
+        with pytest.raises(InputError, match=message):
+            log_jacobian(path)
+    with pytest.raises(InputError, match="no ANTs composite"):
+        log_jacobian(tmp_path / "a.h5")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_parcels_are_connected_compact_and_within_one_label(seed):
+    noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(40, 40, 40)), 2)
+    labels = np.digitize(noise / noise.std(), [-0.3, 0.6]).astype(np.int32)
+    parcels = parcellate(labels, 15, np.ones(3))
+    assert np.array_equal(parcels > 0, labels > 0) and label(parcels, connectivity=1).max() == parcels.max()
+    assert len(np.unique(parcels + labels * 10**6)) == parcels.max() + 1
+    assert np.percentile(np.bincount(parcels.ravel())[1:], [10, 50, 90]) == pytest.approx([15] * 3, abs=5)
+    assert np.median([max(side.stop - side.start for side in box) for box in ndimage.find_objects(parcels)]) <= 4
+
+
+def test_freesurfer_labels_are_resampled_and_white_matter_is_left_out(tmp_path):
+    labels = np.repeat([1024, 2, 53], 8)[:, None, None] * np.ones((1, 12, 12), np.int16)
+    nibabel.save(nibabel.Nifti1Image(labels.astype(np.int16), np.eye(4)), path := tmp_path / "aseg.nii")
+    coarse = Grid((12, 6, 6), nibabel.affines.from_matvec(2 * np.eye(3), [0.4] * 3))
+    parcels, table = parcellate_file(path, None, None, coarse, 12)
+    assert not parcels[4:8].any()
+    assert table.groupby(["compartment", "region"])["voxels"].sum().to_dict() == {("left_cortex", "Left precentral"): 144, ("subcortical", "Right hippocampus"): 144}
+    assert set(parcellate_file(path, None, ["White matter"], coarse, 12)[1]["compartment"]) == {"white_matter"}
+    with pytest.raises(InputError, match="misses"):
+        parcellate_file(path, None, None, Grid((12, 6, 6), nibabel.affines.from_matvec(np.eye(3), [90] * 3)), 12)
+    (tmp_path / "names.csv").write_text("Index;Name;Compartment\n2;A;x\n")
+    with pytest.raises(InputError, match="not in the label table: 53, 1024"):
+        parcellate_file(path, tmp_path / "names.csv", None, coarse, 12)
+
+
+def test_profiles_match_numpy_and_leave_out_folds():
+    sizes = [1, 2, 15, 22]
+    values = np.random.default_rng(0).normal(size=sum(sizes))
+    values[-3:] = np.nan
+    owner = np.repeat(range(4), sizes)
+    for k, profile in enumerate(parcel_profiles(values, owner, np.concatenate([np.arange(n) for n in sizes]))):
+        own = values[(owner == k) & np.isfinite(values)]
+        quantiles = np.quantile(own, (np.arange(15) + 0.5) / 15, method="hazen")
+        assert profile == pytest.approx([*quantiles, own.mean(), own.var(), np.median(own), stats.iqr(own, interpolation="hazen")])
+
+
+def test_subjects_are_read_counted_or_excluded(tmp_path):
+    grid = Grid((12, 13, 14), np.eye(4))
+    save_volume(parcellate(np.ones(grid.shape, np.int32), 30, np.ones(3)), grid, tmp_path / "parcels.nii")
+    field, logs = analytic(grid.affine)
+    field[6, 6, 6] = 9
+
+    def record(path, **settings):
+        return profile_batch([{"sample": "a", "path": path}], Parcellation(tmp_path / "parcels.nii"), resolve(settings))[1][0]
+
+    assert record(save_warp(tmp_path / "a.nii", field))["folded_voxels"] > 0
+    assert "differs from the cohort's" in record(save_warp(tmp_path / "a.nii", field[1:]))["reason"]
+    save_volume(np.exp(logs), grid, tmp_path / "map.nii")
+    assert record(tmp_path / "map.nii", input="jacobian")["mean_log_jacobian"] == pytest.approx(logs.mean(), abs=1e-6)
+    assert "does not fit" in record(tmp_path / "map.nii", input="log_jacobian")["reason"]
+    assert "scalar image" in record(tmp_path / "map.nii")["reason"]
+
+
+@pytest.fixture
+def study():
+    rng = np.random.default_rng(0)
+    in_patients = np.arange(30) < 11
+    covariates = rng.normal(size=(30, 2)) + in_patients[:, None]
+    values = 0.9 + 0.01 * (rng.normal(size=(30, 1500)) * (1 + in_patients[:, None]) + covariates[:, :1])
+    return values, in_patients, covariates
+
+
+def test_welch_and_fdr_match_scipy(study):
+    values, in_patients, _ = study
+    values[:, 0], values[3, 1] = 0.7, np.nan
+    found = compare_parcels(values, in_patients, np.empty((30, 0)), 50, 0)
+    expected = stats.ttest_ind(values[in_patients, 2:], values[~in_patients, 2:], equal_var=False)
+    assert found.loc[:1, ["t", "p", "q", "p_fwe", "hedges_g"]].isna().all(axis=None)
+    assert np.allclose(found[["t", "p", "q"]][2:].T, [*expected, stats.false_discovery_control(expected.pvalue)])
+
+
+def test_covariates_match_statsmodels(study):
+    values, in_patients, covariates = study
+    found = compare_parcels(values, in_patients, covariates, 50, 0)
+    for k in range(5):
+        fit = sm.OLS(values[:, k], sm.add_constant(np.column_stack([in_patients, covariates]))).fit(cov_type="HC3", use_t=True)
+        assert (found["t"][k], found["p"][k]) == pytest.approx((fit.tvalues[1], fit.pvalues[1]))
+
+
+@pytest.mark.parametrize("width", [0, 2])
+def test_max_t_is_freedman_lane(study, width):
+    values, in_patients, covariates = study
+    model, nuisance = GroupModel(in_patients, covariates[:, :width]), sm.add_constant(covariates)[:, : width + 1]
+    fitted = nuisance @ np.linalg.lstsq(nuisance, values)[0]
+    rng = np.random.default_rng(1)
+    expected = [np.abs(model.test(fitted + (values - fitted)[np.argsort(rng.permutation(30))])[0]).max() for _ in range(140)]
+    assert np.allclose(model.null_maxima(values, 140, np.random.default_rng(1)), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{"methods": ["leiden"], "resolution": 0.1}, {"methods": ["kmeans"], "clusters": 2, "pca": 3}])
+def test_communities_find_two_kinds_of_parcel(settings):
+    truth = np.arange(200) % 2
+    quantiles = truth[:, None] + np.random.default_rng(0).normal(0, 0.05, (200, 15))
+    assert np.array_equal(communities(quantiles, settings["methods"][0], resolve(settings, "communities"), 0), truth + 1)
