@@ -44,7 +44,10 @@ def features() -> None:
 
 
 def neurons() -> None:
+    import morphio
     import neurom
+
+    morphio.set_maximum_warnings(0)
 
     def morphometrics(path: Path) -> list[Any]:
         cell = neurom.load_morphology(path)
@@ -161,7 +164,7 @@ def gromov() -> None:
     from morphograph.features.clouds import metric_space
 
     spaces = np.array([metric_space(read_graph(path), 100, "euclidean") for path in files("streets_100", 8)])
-    weights, starts = np.full(100, 0.01), [None, np.eye(100) / 100, np.eye(100)[::-1] / 100]
+    weights, starts = np.full(100, 0.01), [None, *(np.random.default_rng(seed).permutation(np.eye(100)) / 100 for seed in (0, 1))]
 
     def plain() -> list[float]:
         pairs = zip(*np.triu_indices(len(spaces), 1), strict=True)

@@ -3,6 +3,7 @@ dependencies:
   - python=3.11
   - imagecodecs=2026.3.6
   - jsonschema
+  - lxml
   - nibabel=5.4.2
   - numba=0.68.0
   - numpy=2.4.6

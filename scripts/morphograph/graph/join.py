@@ -24,14 +24,13 @@ def connect(graph: ShapeGraph, join: bool, max_gap: float | None = None, min_fra
     labels, lengths = edge_components(graph)
     if len(lengths) == 1:
         return graph.noting(n_components=1, length_added=0.0, length_lost=0.0)
-    whole, bridged, gaps = graph, np.empty((0, graph.dim)), np.empty(0)
+    whole, added = graph, 0.0
     if join:
         graph = graph.select(lengths[labels] >= min_fragment * lengths.max())
-        graph, bridged, gaps = _bridge(graph, np.inf if max_gap is None else max_gap)
+        graph, added = _bridge(graph, np.inf if max_gap is None else max_gap)
     joined_labels, joined_lengths = edge_components(graph)
-    graph = graph.select(joined_labels == joined_lengths.argmax())
-    kept = {tuple(point) for point in graph.points.tolist()} if len(gaps) else set()
-    added = float(sum(gap for gap, point in zip(gaps, bridged.tolist(), strict=True) if tuple(point) in kept))
+    if len(joined_lengths) > 1:
+        graph = graph.select(joined_labels == joined_lengths.argmax())
     lost = max(whole.length + added - graph.length, 0.0)
     return graph.noting(n_components=len(lengths), length_added=added, length_lost=lost)
 
@@ -61,8 +60,11 @@ def attach(segments: Segments, sources: Array, targets: Array, fractions: Array)
     )
 
 
-def _bridge(graph: ShapeGraph, max_gap: float) -> tuple[ShapeGraph, Array, Array]:
-    """Boruvka's rounds pick the same bridges as linking the closest pair again and again, in log time."""
+def _bridge(graph: ShapeGraph, max_gap: float) -> tuple[ShapeGraph, float]:
+    """The bridged graph, and the length of the bridges in its longest piece.
+
+    Boruvka's rounds pick the same bridges as linking the closest pair again and again, in log time.
+    """
     labels = component_labels(graph.n_nodes, graph.edges)
     check_limit(len(np.unique(labels)), MAX_COMPONENTS, "pieces", "Raise `min_fragment` or set `components: largest`.")
     low = np.minimum.reduceat(graph.points, graph.offsets[:-1])
@@ -79,11 +81,12 @@ def _bridge(graph: ShapeGraph, max_gap: float) -> tuple[ShapeGraph, Array, Array
         pairs = np.concatenate([graph.edges, found[:, 1:3].astype(np.int64)])
         found = found[spanning_links(graph.n_nodes, pairs)[graph.n_edges :]]
         labels = component_labels(graph.n_nodes, pairs)
+    if not len(found):
+        return graph, 0.0
     sources, steps = found[:, 1].astype(np.int64), found[:, 3].astype(np.int64)
-    joined = (
-        normal_form(attach(to_segments(graph), sources, steps, found[:, 4]), root_pin(graph)) if len(found) else graph
-    )
-    return joined, graph.nodes[sources], np.sqrt(found[:, 0])
+    added = np.bincount(labels[sources], np.sqrt(found[:, 0]), graph.n_nodes)
+    longest = (added + np.bincount(labels[graph.edges[:, 0]], graph.arc_lengths, graph.n_nodes)).argmax()
+    return normal_form(attach(to_segments(graph), sources, steps, found[:, 4]), root_pin(graph)), float(added[longest])
 
 
 @njit(cache=True)

@@ -1,10 +1,10 @@
 """GraphML with node coordinates and optional WKT geometry, as OSMnx and NetworkX write it."""
 
 from collections import Counter
-from xml.etree import ElementTree
 
 import numpy as np
 import shapely
+from lxml import etree
 
 from morphograph.arrays import Array, norms, offsets_of, ranges
 from morphograph.errors import InputError, StrPath, reading
@@ -21,71 +21,95 @@ def read(path: StrPath, settings: Settings) -> Segments:
     return place(*read_once(_parse, path), settings)
 
 
+class _Document:
+    """The <graph> of a file. XPath finds the few attributes that matter without a walk over the rest."""
+
+    def __init__(self, path: StrPath) -> None:
+        with reading(path, "GraphML file", etree.XMLSyntaxError):
+            root = etree.fromstring(read_bytes(path).lstrip(), etree.XMLParser(resolve_entities=False, collect_ids=False, remove_blank_text=True))
+        self.graph = root.find("{*}graph")
+        if self.graph is None:
+            raise InputError("holds no <graph>. Save it with osmnx.save_graphml or networkx.write_graphml.")
+        self.space = etree.QName(self.graph).namespace
+        # One name may have several keys: NetworkX makes one for each type of value.
+        self.keys: dict[tuple[str, str], list[str]] = {}
+        for key in root.iterfind("{*}key[@id]"):
+            owners = ["graph", "node", "edge"] if key.get("for", "all") == "all" else [key.get("for")]
+            for owner in owners:
+                self.keys.setdefault((owner, key.get("attr.name", key.get("id")).lower()), []).append(key.get("id"))
+        self.elements = {"graph": [self.graph], **{owner: self.graph.findall(f"{{*}}{owner}") for owner in ("node", "edge")}}
+
+    def values(self, owner: str, name: str) -> list[str | None]:
+        """An attribute's text for the graph, each node or each edge; None where it is absent."""
+        found = {}
+        path = f"{'.' if owner == 'graph' else 'g:' + owner}/g:data[@key=$key]"
+        for key in self.keys.get((owner, name), []):
+            cells = self.graph.xpath(path if self.space else path.replace("g:", ""), namespaces={"g": self.space or "none"}, key=key)
+            found |= {cell.getparent(): cell.text for cell in cells}
+        return [found.get(element) for element in self.elements[owner]]
+
+
 def _parse(path: StrPath) -> tuple[Segments, str | None]:
-    with reading(path, "GraphML file", ElementTree.ParseError, LookupError):
-        document = ElementTree.fromstring(read_bytes(path).lstrip())
-    graph = document.find("{*}graph")
-    if graph is None:
-        raise InputError("holds no <graph>. Save it with osmnx.save_graphml or networkx.write_graphml.")
-    names = {key.get("id"): key.get("attr.name", key.get("id", "")).lower() for key in document.iterfind("{*}key")}
-
-    def data(element: ElementTree.Element) -> dict[str | None, str | None]:
-        return {names.get(child.get("key")): child.text for child in element}
-
-    space = graph.tag.removesuffix("graph")
-    nodes = {node.get("id"): data(node) for node in graph.findall(f"{space}node")}
-    edges = graph.findall(f"{space}edge")
-    if not edges or not nodes:
+    document = _Document(path)
+    names = [node.get("id") for node in document.elements["node"]]
+    sources, targets = ([edge.get(end) for edge in document.elements["edge"]] for end in ("source", "target"))
+    if not names or not sources:
         raise InputError("has no edges to measure. Export the whole network.")
-    positions, implied_crs = _positions(nodes)
-    number = {name: index for index, name in enumerate(nodes)}
+    positions, implied_crs = _positions(document, names)
+    number = {name: index for index, name in enumerate(names)}
+    if len(number) < len(names):
+        raise InputError(f"node '{Counter(names).most_common(1)[0][0]}' is repeated. Give every node its own id.")
     try:
-        ends = np.array([(number[edge.get("source")], number[edge.get("target")]) for edge in edges])
+        ends = np.column_stack([[number[name] for name in side] for side in (sources, targets)])
     except KeyError as missing:
         raise InputError(f"an edge names node {missing}, which is not in the file. Export it again.") from None
-    keys = {key for key, name in names.items() if name == "geometry"}
-    texts = [next((child.text for child in edge if child.get("key") in keys), None) for edge in edges]
-    bends, counts = _bends(texts, positions, ends)
-    keep = _one_way(ends, bends, counts) if graph.get("edgedefault") == "directed" else np.ones(len(ends), bool)
-    about = {names.get(child.get("key")): child.text for child in graph.findall(f"{space}data")}
-    roots = [index for index, values in enumerate(nodes.values()) if values.get("root") in ("true", "True")]
+    bends, counts = _bends(document.values("edge", "geometry"), positions, ends, names)
+    directed = document.graph.get("edgedefault") == "directed"
+    keep = _one_way(ends, bends, counts) if directed else np.ones(len(ends), bool)
+    roots = [v for v, text in enumerate(document.values("node", "root")) if text in ("true", "True")]
+    in_metres = document.values("graph", "unit") == ["m"]
     segments = Segments(
         np.concatenate([positions, bends]),
         _links(ends, counts, len(positions))[np.repeat(keep, counts + 1)],
         root=roots[0] if roots else -1,
-        info={"soma": bool(roots), **({"unit": "m"} if about.get("unit") == "m" else {})},
+        info={"soma": bool(roots), **({"unit": "m"} if in_metres else {})},
     )
-    return segments, implied_crs or about.get("crs")
+    return segments, implied_crs or document.values("graph", "crs")[0]
 
 
-def _positions(nodes: dict[str | None, dict[str | None, str | None]]) -> tuple[Array, str | None]:
-    present = set().union(*nodes.values())
-    pair = next((pair for pair in AXES if present.issuperset(pair)), None)
+def _positions(document: _Document, names: list[str]) -> tuple[Array, str | None]:
+    pair = next((pair for pair in AXES if all(("node", axis) in document.keys for axis in pair)), None)
     if pair is None:
         raise InputError("its nodes have no coordinates. Give each node the attributes x and y (and z in 3D).")
-    axes = (*pair, "z") if "z" in present else pair
-    positions = np.full((len(nodes), len(axes)), np.nan)
-    for row, values in enumerate(nodes.values()):
-        try:
-            positions[row] = [float(values[axis] or "nan") for axis in axes]
-        except (KeyError, ValueError):
-            break
-    if len(bad := np.flatnonzero(~np.isfinite(positions).all(axis=1))):
-        raise InputError(f"node '{list(nodes)[bad[0]]}' lacks a number for {' or '.join(axes)}. Correct that node.")
+    axes = (*pair, "z") if ("node", "z") in document.keys else pair
+    positions = np.column_stack([[_number(text) for text in document.values("node", axis)] for axis in axes])
+    if len(bad := np.argwhere(~np.isfinite(positions))):
+        raise InputError(f"node '{names[bad[0, 0]]}' lacks a number for {axes[bad[0, 1]]}. Correct that node.")
     return positions, AXES[pair]
 
 
-def _bends(texts: list[str | None], positions: Array, ends: Array) -> tuple[Array, Array]:
+def _number(text: str | None) -> float:
+    try:
+        return float(text or "nan")
+    except ValueError:
+        return np.nan
+
+
+def _bends(texts: list[str | None], positions: Array, ends: Array, names: list[str]) -> tuple[Array, Array]:
     """The points between each edge's two nodes, from source to target, and how many each edge has."""
-    wkt = np.array(
-        [text if text and text.strip().lower() not in ("", "none", "nan") else None for text in texts], object
-    )
+
+    def refuse(bad: Array, cause: str) -> None:
+        if bad.any():
+            a, b = ends[bad.argmax()]
+            raise InputError(f"the geometry from node '{names[a]}' to '{names[b]}' {cause}. Correct or remove it.")
+
+    wkt = np.array([text if text and text.strip() not in ("", "None", "nan") else None for text in texts], object)
     lines = shapely.from_wkt(wkt, on_invalid="ignore")
     single = np.isin(shapely.get_type_id(lines), [1, 2, 5]) & (shapely.get_num_geometries(lines) <= 1)
-    _refuse_edges(wkt.astype(bool) & ~single, "is not a WKT LINESTRING")
+    refuse(wkt.astype(bool) & ~single, "is not a WKT LINESTRING")
     points, owner = shapely.get_coordinates(lines, include_z=positions.shape[1] == 3, return_index=True)
     edges = np.arange(len(ends))
-    _refuse_edges(np.isin(edges, owner[~np.isfinite(points).all(axis=1)]), "lacks a coordinate that its nodes have")
+    refuse(np.isin(edges, owner[~np.isfinite(points).all(axis=1)]), "lacks a coordinate that its nodes have")
     sizes = np.bincount(owner, minlength=len(ends))
     counts = np.maximum(sizes - 2, 0)
     if not len(points):
@@ -95,15 +119,10 @@ def _bends(texts: list[str | None], positions: Array, ends: Array) -> tuple[Arra
     source, target = positions[ends[:, 0]], positions[ends[:, 1]]
     forward, backward = norms(head - source) + norms(tail - target), norms(head - target) + norms(tail - source)
     slack = np.maximum(shapely.length(lines), 0.02 * np.ptp(positions, axis=0).max())
-    _refuse_edges((sizes > 0) & (np.minimum(forward, backward) > slack), "does not end at its nodes")
+    refuse((sizes > 0) & (np.minimum(forward, backward) > slack), "does not end at its nodes")
     along = ranges(np.ones_like(counts), counts)
     edge = np.repeat(edges, counts)
     return points[first[edge] + np.where(backward[edge] < forward[edge], sizes[edge] - 1 - along, along)], counts
-
-
-def _refuse_edges(bad: Array, cause: str) -> None:
-    if bad.any():
-        raise InputError(f"the geometry of edge number {bad.argmax() + 1} {cause}. Correct or remove that geometry.")
 
 
 def _one_way(ends: Array, bends: Array, counts: Array) -> Array:
