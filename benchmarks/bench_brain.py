@@ -7,11 +7,9 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
-from builders import save_warp
-from reference import parcel_distances, similarity
 from scipy import ndimage
-from timing import DATA, compare, measured, report_python, seconds
 
+from builders import save_warp
 from morphograph import weighted_degree
 from morphograph.arrays import Array
 from morphograph.brain.inference import compare_parcels
@@ -21,6 +19,8 @@ from morphograph.brain.profiles import COLUMNS
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.warps import read_grid
 from morphograph.settings import resolve
+from reference import parcel_distances, similarity
+from timing import DATA, compare, measured, report_python, seconds
 
 SCRATCH = tempfile.TemporaryDirectory()
 TRANSFORMS = resolve({}, "similarity")
@@ -29,11 +29,19 @@ TRANSFORMS = resolve({}, "similarity")
 @cache
 def one_millimetre() -> tuple[Path, Path]:
     """A real warp upsampled to the 1 mm template, and that template's parcels."""
-    labels, coarse = DATA / "template/labels_1mm.nii.gz", nibabel.load(DATA / "oasis1_dementia/files/OAS1_0003_1Warp.nii.gz")
+    labels, coarse = (
+        DATA / "template/labels_1mm.nii.gz",
+        nibabel.load(DATA / "oasis1_dementia/files/OAS1_0003_1Warp.nii.gz"),
+    )
     grid, parcels = read_grid(labels), Path(SCRATCH.name, "parcels.nii.gz")
     mapping = np.linalg.solve(coarse.affine, grid.affine)
-    field = [ndimage.affine_transform(part, mapping, output_shape=grid.shape, order=2, mode="nearest") for part in np.moveaxis(coarse.get_fdata()[:, :, :, 0], -1, 0)]
-    spent = seconds(lambda: save_volume(parcellate_file(labels, DATA / "template/labels.tsv", None, grid, 15)[0], grid, parcels))
+    field = [
+        ndimage.affine_transform(part, mapping, output_shape=grid.shape, order=2, mode="nearest")
+        for part in np.moveaxis(coarse.get_fdata()[:, :, :, 0], -1, 0)
+    ]
+    spent = seconds(
+        lambda: save_volume(parcellate_file(labels, DATA / "template/labels.tsv", None, grid, 15)[0], grid, parcels)
+    )
     print(f"Parcellating the 1 mm template: {spent:.1f} s, {Parcellation(parcels).size} parcels")
     return save_warp(Path(SCRATCH.name, "warp.nii.gz"), np.stack(field, axis=-1), grid.affine), parcels
 
@@ -51,7 +59,15 @@ def three_degrees(warp: Path | str, parcels: Path | str) -> None:
 def blocked(profiles: Array, metric: str) -> float:
     """Seconds for all rows, from the time for 2,048 of them."""
     blocks = np.split(profiles[:2048], 64)
-    return len(profiles) / 2048 * seconds(lambda: [similarity(parcel_distances(rows, profiles, metric), TRANSFORMS[metric]).sum(axis=1) for rows in blocks])
+    return (
+        len(profiles)
+        / 2048
+        * seconds(
+            lambda: [
+                similarity(parcel_distances(rows, profiles, metric), TRANSFORMS[metric]).sum(axis=1) for rows in blocks
+            ]
+        )
+    )
 
 
 def degrees() -> None:
@@ -63,20 +79,46 @@ def degrees() -> None:
             weighted_degree(profiles[:2000], metric, **threshold)
         dense = seconds(weighted_degree, profiles, metric)
         compare(f"Dense {metric} degree, against blocked NumPy", dense, blocked(profiles, metric))
-        ratios = {name: round(seconds(weighted_degree, profiles, metric, **{name: value}) / dense, 2) for name, value in thresholds.items()}
-        print(f"  thresholded over dense: {ratios}; gain from a second thread: {dense / seconds(weighted_degree, profiles, metric, threads=2):.2f}")
+        ratios = {
+            name: round(seconds(weighted_degree, profiles, metric, **{name: value}) / dense, 2)
+            for name, value in thresholds.items()
+        }
+        print(
+            f"  thresholded over dense: {ratios}; gain from a second thread: "
+            f"{dense / seconds(weighted_degree, profiles, metric, threads=2):.2f}"
+        )
     rng = np.random.default_rng(0)
     noisy = np.sort(rng.normal(0, 0.2, (90_000, 1)) + rng.normal(0, 0.2, (90_000, 15)), axis=1)
-    compare("Dense wasserstein degree, synthetic parcels as wide as the brain's spread", seconds(weighted_degree, noisy), blocked(noisy, "wasserstein"))
+    compare(
+        "Dense wasserstein degree, synthetic parcels as wide as the brain's spread",
+        seconds(weighted_degree, noisy),
+        blocked(noisy, "wasserstein"),
+    )
 
 
 def subject() -> None:
     warp, parcels = one_millimetre()
     three_degrees(warp, parcels)
-    report_python("One subject in a new process", f"from bench_brain import three_degrees\nthree_degrees({str(warp)!r}, {str(parcels)!r})")
+    report_python(
+        "One subject in a new process",
+        f"from bench_brain import three_degrees\nthree_degrees({str(warp)!r}, {str(parcels)!r})",
+    )
     if shutil.which("CreateJacobianDeterminantImage"):
-        command = ["env", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=1", "CreateJacobianDeterminantImage", 3, warp, f"{SCRATCH.name}/ants.nii.gz", 1, 0]
-        compare("Warp to three degrees, against ANTs' Jacobian alone", seconds(three_degrees, warp, parcels), measured(*command)[0])
+        command = [
+            "env",
+            "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=1",
+            "CreateJacobianDeterminantImage",
+            3,
+            warp,
+            f"{SCRATCH.name}/ants.nii.gz",
+            1,
+            0,
+        ]
+        compare(
+            "Warp to three degrees, against ANTs' Jacobian alone",
+            seconds(three_degrees, warp, parcels),
+            measured(*command)[0],
+        )
     else:
         print("ANTs is not on the PATH, so it was not timed.")
 
@@ -90,7 +132,12 @@ def tests() -> None:
     from nilearn.mass_univariate import permuted_ols
 
     values, in_patients, covariates = study()
-    peer = [seconds(permuted_ols, in_patients[:, None] * 1.0, values, covariates, n_perm=count, random_state=0) for count in (10, 110)]
+    peer = [
+        seconds(permuted_ols, in_patients[:, None] * 1.0, values, covariates, n_perm=count, random_state=0)
+        for count in (10, 110)
+    ]
     ours = seconds(compare_parcels, values, in_patients, covariates, 1000, 0)
-    compare("300 x 90,000, 1,000 permutations, against permuted_ols (from 110)", ours, peer[0] + 9.9 * (peer[1] - peer[0]))
+    compare(
+        "300 x 90,000, 1,000 permutations, against permuted_ols (from 110)", ours, peer[0] + 9.9 * (peer[1] - peer[0])
+    )
     report_python("The same in a new process", "from bench_brain import *\ncompare_parcels(*study(), 1000, 0)")

@@ -7,20 +7,26 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-import reference
-from builders import polylines
 from PIL import Image, ImageDraw
 from scipy.spatial.distance import cdist, squareform
-from timing import DATA, compare, each, files, report_python, seconds
 
+import reference
+from builders import polylines
 from morphograph import ShapeGraph, measure, read_graph, reduce_graph
 from morphograph.arrays import Array
 from morphograph.cohort.data import make_cohort
 from morphograph.graph.export import write_graphml
 from morphograph.tables import read_table
+from timing import DATA, compare, each, files, report_python, seconds
 
 NEUROM = [
-    *("section_lengths", "section_tortuosity", "section_branch_orders", "section_path_distances", "section_radial_distances"),
+    *(
+        "section_lengths",
+        "section_tortuosity",
+        "section_branch_orders",
+        "section_path_distances",
+        "section_radial_distances",
+    ),
     *("local_bifurcation_angles", "remote_bifurcation_angles", "partition_asymmetry", "sholl_frequency"),
 ]
 
@@ -33,14 +39,21 @@ def literal_features(graph: ShapeGraph) -> list[Any]:
     for line in np.split(pixels, graph.offsets[1:-1]):
         ImageDraw.Draw(image).line(line.ravel().tolist(), 1)
     boxes = porespy.metrics.boxcount(np.asarray(image))
-    return [reference.network_features(graph), reference.direction_features(graph), reference.bending_energy(graph), boxes]
+    return [
+        reference.network_features(graph),
+        reference.direction_features(graph),
+        reference.bending_energy(graph),
+        boxes,
+    ]
 
 
 def features() -> None:
     for cohort, stride in (("streets_100", 7), ("astrocyte_graphs", 100)):
         # Read twice, since a graph caches what is measured on it.
         ours, theirs = ([read_graph(path) for path in files(cohort, stride)] for _ in range(2))
-        compare(f"19 features, {cohort}, against NetworkX and PoreSpy", each(measure, ours), each(literal_features, theirs))
+        compare(
+            f"19 features, {cohort}, against NetworkX and PoreSpy", each(measure, ours), each(literal_features, theirs)
+        )
 
 
 def neurons() -> None:
@@ -56,7 +69,11 @@ def neurons() -> None:
     paths = files("markram_rat_cortex", 30)
     peer = each(morphometrics, paths)
     for name in ("invariant", "extended"):
-        compare(f"Read and {name}, Markram, against NeuroM", each(lambda path, name=name: measure(read_graph(path), name), paths), peer)
+        compare(
+            f"Read and {name}, Markram, against NeuroM",
+            each(lambda path, name=name: measure(read_graph(path), name), paths),
+            peer,
+        )
 
 
 def readers() -> None:
@@ -106,7 +123,10 @@ def fdasrsf_align(target: Array, q: Array, warped: Array) -> None:
 
     time = np.linspace(0, 1, len(q))
     warp = np.interp(time, optimum_reparam_curve(target.T.copy(), q.T.copy()), time)
-    warped += np.column_stack([np.interp(warp, time, axis) for axis in q.T]) * np.sqrt(np.abs(np.gradient(warp, time)))[:, None]
+    warped += (
+        np.column_stack([np.interp(warp, time, axis) for axis in q.T])
+        * np.sqrt(np.abs(np.gradient(warp, time)))[:, None]
+    )
 
 
 def plain_reduction(graph: ShapeGraph) -> None:
@@ -116,7 +136,9 @@ def plain_reduction(graph: ShapeGraph) -> None:
     with (
         patch("morphograph.reduction.distances.all_chamfers", scipy_chamfers),
         patch("morphograph.reduction.trim.nearest_chamfers", nearest),
-        patch("morphograph.reduction.trim.near_pairs", lambda curves, _: np.column_stack(np.triu_indices(len(curves), 1))),
+        patch(
+            "morphograph.reduction.trim.near_pairs", lambda curves, _: np.column_stack(np.triu_indices(len(curves), 1))
+        ),
         patch("morphograph.reduction.trim.chamfers", lambda curves, _: scipy_chamfers(curves)),
         patch("morphograph.reduction.elastic.align", fdasrsf_align),
     ):
@@ -129,7 +151,11 @@ def reduction() -> None:
     for cohort, stride in (("retina_hrf", 25), ("markram_rat_cortex", 100)):
         graphs = [read_graph(path) for path in files(cohort, stride)]
         ours = each(reduce_graph, [graphs[0], *graphs])
-        compare(f"Reduction, {cohort}, against cdist and fdasrsf", ours, np.mean([seconds(plain_reduction, graph) for graph in graphs]))
+        compare(
+            f"Reduction, {cohort}, against cdist and fdasrsf",
+            ours,
+            np.mean([seconds(plain_reduction, graph) for graph in graphs]),
+        )
     report_python("Reduction of 5,100 edges", "from bench_graphs import town\nm.reduce_graph(town(51))")
 
 
@@ -144,7 +170,12 @@ def grid() -> None:
 
     for name in ("retina_hrf", "markram_rat_cortex"):
         sheet = read_table(DATA / name / "samples.tsv")
-        table = pd.DataFrame([{"sample": row.sample, **measure(read_graph(DATA / name / row.path), "summary37")} for row in sheet.itertuples()])
+        table = pd.DataFrame(
+            [
+                {"sample": row.sample, **measure(read_graph(DATA / name / row.path), "summary37")}
+                for row in sheet.itertuples()
+            ]
+        )
         cohort, found, same = make_cohort(sheet[["sample", "group"]], table), [], []
 
         def point(row: Any, cohort: Any = cohort, same: list[bool] = same) -> None:
@@ -164,10 +195,18 @@ def gromov() -> None:
     from morphograph.features.clouds import metric_space
 
     spaces = np.array([metric_space(read_graph(path), 100, "euclidean") for path in files("streets_100", 8)])
-    weights, starts = np.full(100, 0.01), [None, *(np.random.default_rng(seed).permutation(np.eye(100)) / 100 for seed in (0, 1))]
+    weights, starts = (
+        np.full(100, 0.01),
+        [None, *(np.random.default_rng(seed).permutation(np.eye(100)) / 100 for seed in (0, 1))],
+    )
 
     def plain() -> list[float]:
         pairs = zip(*np.triu_indices(len(spaces), 1), strict=True)
-        return [min(ot.gromov.gromov_wasserstein2(spaces[i], spaces[j], weights, weights, G0=start) for start in starts) for i, j in pairs]
+        return [
+            min(ot.gromov.gromov_wasserstein2(spaces[i], spaces[j], weights, weights, G0=start) for start in starts)
+            for i, j in pairs
+        ]
 
-    compare("Gromov-Wasserstein, 78 pairs, against a POT loop", seconds(distance_part, spaces, 0, 1, 3, 0), seconds(plain))
+    compare(
+        "Gromov-Wasserstein, 78 pairs, against a POT loop", seconds(distance_part, spaces, 0, 1, 3, 0), seconds(plain)
+    )

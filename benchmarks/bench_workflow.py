@@ -6,23 +6,40 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+
+from morphograph.jobs import cost
 from running import ROOT, clone, make_cohort, save_config
 from timing import COMMAND, DATA, measured, report
 
-from morphograph.jobs import cost
-
-SNAKEMAKE = [COMMAND.with_name("snakemake"), "--snakefile", ROOT / "Snakefile", "--cores", "all", "--configfile", "my.yaml"]
+SNAKEMAKE = [
+    COMMAND.with_name("snakemake"),
+    "--snakefile",
+    ROOT / "Snakefile",
+    "--cores",
+    "all",
+    "--configfile",
+    "my.yaml",
+]
 
 
 def by_rule(folder: str) -> None:
-    logs = [(path.parts[path.parts.index("logs") + 1].removesuffix(".log"), cost(path)) for path in Path(folder).glob("results/*/logs/**/*.log")]
+    logs = [
+        (path.parts[path.parts.index("logs") + 1].removesuffix(".log"), cost(path))
+        for path in Path(folder).glob("results/*/logs/**/*.log")
+    ]
     spent = pd.Series({rule: sum(own[0] for name, own in logs if own and name == rule) for rule, _ in logs})
     print("  CPU s:", spent.nlargest(6).round().to_dict(), flush=True)
 
 
 def demo() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        report("make demo in a fresh clone, with no caches", "make", "demo", cwd=clone(Path(folder)), env=os.environ | {"UV_NO_CACHE": "1"})
+        report(
+            "make demo in a fresh clone, with no caches",
+            "make",
+            "demo",
+            cwd=clone(Path(folder)),
+            env=os.environ | {"UV_NO_CACHE": "1"},
+        )
 
 
 def astrocytes() -> None:
@@ -52,11 +69,20 @@ def interfaces() -> None:
             if kind == "warp":
                 settings |= {"labels": "labels.nii.gz", "label_table": "labels.tsv", "groups": ["control", "atrophy"]}
             times = {}
-            for label, per_group, command in (("cold", 4, SNAKEMAKE), ("small", 4, SNAKEMAKE), ("usual", 15, [COMMAND, "run", "my.yaml"]), ("large", 150, SNAKEMAKE)):
+            for label, per_group, command in (
+                ("cold", 4, SNAKEMAKE),
+                ("small", 4, SNAKEMAKE),
+                ("usual", 15, [COMMAND, "run", "my.yaml"]),
+                ("large", 150, SNAKEMAKE),
+            ):
                 rows = make_cohort(Path(folder), kind, per_group)
                 save_config(Path(folder), {"d": settings}, results=label)
                 times[f"{label} ({len(rows)})"] = measured(*command, cwd=folder, env=variables)[0]
-            code = "import morphograph as m; " + calls.get(kind, "m.measure(m.read_graph({!r}))").format(rows[0]["path"])
+            code = "import morphograph as m; " + calls.get(kind, "m.measure(m.read_graph({!r}))").format(
+                rows[0]["path"]
+            )
             for label in ("Python cold", "Python warm"):
-                times[label] = measured(sys.executable, "-c", code, cwd=folder, env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/python"})[0]
+                times[label] = measured(
+                    sys.executable, "-c", code, cwd=folder, env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/python"}
+                )[0]
             print(kind, times, flush=True)

@@ -12,7 +12,9 @@ BENCHMARKS = {
 }
 
 if __name__ == "__main__":
-    os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1") | {"TQDM_DISABLE": "1"}
+    os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1") | {
+        "TQDM_DISABLE": "1"
+    }
     sys.path.insert(1, str(Path(__file__).parents[1] / "tests"))  # the plain references
     for module, names in BENCHMARKS.items():
         for name in names:

@@ -35,7 +35,9 @@ def compare(title: str, ours: float, peer: float) -> None:
 
 def measured(*command: Any, **options: Any) -> tuple[float, float]:
     """Wall seconds and the peak megabytes of its largest process. GNU time keeps our own memory out of that."""
-    done = subprocess.run(["time", "-f", "%e %M", *map(str, command)], capture_output=True, text=True, check=False, **options)
+    done = subprocess.run(
+        ["time", "-f", "%e %M", *map(str, command)], capture_output=True, text=True, check=False, **options
+    )
     if done.returncode:
         sys.exit(done.stderr[-3000:])
     wall, kilobytes = done.stderr.split()[-2:]

@@ -30,7 +30,20 @@ DATA = Path(os.environ["MORPHOGRAPH_DATA"])
 RESULTS = Path("results/validation")
 PARTS = yaml.safe_load(Path(__file__).with_name("cohorts.yaml").read_text())
 SHOWN = {
-    "classification": ["level", "feature_set", "model", "accuracy", "accuracy_sd", "accuracy_low", "accuracy_high", "balanced_accuracy", "majority", "gap_to_best", "gap_low", "gap_high"],
+    "classification": [
+        "level",
+        "feature_set",
+        "model",
+        "accuracy",
+        "accuracy_sd",
+        "accuracy_low",
+        "accuracy_high",
+        "balanced_accuracy",
+        "majority",
+        "gap_to_best",
+        "gap_low",
+        "gap_high",
+    ],
     "clustering": ["feature_set", "method", "ari", "ari_min", "ari_max"],
     "findings": ["parcel_voxels", "measure", "parcels", "found", "found_fwe", "supported"],
 }
@@ -42,7 +55,10 @@ def show(title: str, table: Any) -> None:
 
 def run_workflow(part: str) -> None:
     paths = ("samples", "labels", "label_table")
-    datasets = {name: {key: str(DATA / value) if key in paths else value for key, value in own.items()} for name, own in PARTS[part].items()}
+    datasets = {
+        name: {key: str(DATA / value) if key in paths else value for key, value in own.items()}
+        for name, own in PARTS[part].items()
+    }
     RESULTS.mkdir(parents=True, exist_ok=True)
     (config := RESULTS / f"{part}.yaml").write_text(yaml.safe_dump({"results": str(RESULTS), "datasets": datasets}))
     subprocess.run([Path(sys.executable).with_name("morphograph"), "run", config, "--keep-going"], check=True)
@@ -52,14 +68,27 @@ def run_workflow(part: str) -> None:
             if (folder / f"{table}.tsv").exists():
                 show(f"{name}: {table}", read_table(folder / f"{table}.tsv")[columns])
         if name.startswith("astrocytes") and (folder / "distances.tsv").exists():
-            show(f"{name}: distances", read_table(folder / "distances.tsv").query("feature_set == 'invariant'").sort_values("md"))
+            show(
+                f"{name}: distances",
+                read_table(folder / "distances.tsv").query("feature_set == 'invariant'").sort_values("md"),
+            )
         if part == "levels":
             grid = read_table(folder / "svm_grid.tsv").groupby(["feature_set", "level"], sort=False)["accuracy"]
             show(f"{name}: grid", grid.agg(["mean", "max", "std"]).reset_index())
-            show(f"{name}: reduction", read_table(folder / "reduction.tsv").groupby("level", sort=False).mean(numeric_only=True).reset_index())
+            show(
+                f"{name}: reduction",
+                read_table(folder / "reduction.tsv").groupby("level", sort=False).mean(numeric_only=True).reset_index(),
+            )
         if name.endswith("networks"):
-            logs = [(path.parts[path.parts.index("full") + 2].removesuffix(".log"), cost(path)) for rule in ("classify", "train_network") for path in (folder / "logs" / rule).rglob("*.log")]
-            show(f"{name}: CPU s", pd.DataFrame([(model, spent[0]) for model, spent in logs if spent]).groupby(0).sum().reset_index())
+            logs = [
+                (path.parts[path.parts.index("full") + 2].removesuffix(".log"), cost(path))
+                for rule in ("classify", "train_network")
+                for path in (folder / "logs" / rule).rglob("*.log")
+            ]
+            show(
+                f"{name}: CPU s",
+                pd.DataFrame([(model, spent[0]) for model, spent in logs if spent]).groupby(0).sum().reset_index(),
+            )
 
 
 def shuffled() -> None:
@@ -73,9 +102,21 @@ def shuffled() -> None:
                 design = features[["sample"]].assign(group=np.random.default_rng(seed).permutation(features["group"]))
                 cohort = make_cohort(design, features)
                 held_out = classify(cohort, model, {"splits": 3, "balance": balance}, seed).held_out
-                accuracies.append(score(labelled(held_out, level="", feature_set="", model=model)).classification["balanced_accuracy"][0])
+                accuracies.append(
+                    score(labelled(held_out, level="", feature_set="", model=model)).classification[
+                        "balanced_accuracy"
+                    ][0]
+                )
                 significant += (compare(cohort, 999, "identity", seed).distances["p"] < 0.05).any()
-            rows.append({"set": feature_set, "model": model, "balance": balance, "balanced": np.mean(accuracies), "MD found, of 8": significant})
+            rows.append(
+                {
+                    "set": feature_set,
+                    "model": model,
+                    "balance": balance,
+                    "balanced": np.mean(accuracies),
+                    "MD found, of 8": significant,
+                }
+            )
     show("Shuffled labels (chance is 0.333)", rows)
 
 
@@ -87,13 +128,25 @@ def rescans() -> None:
     profiles, _ = profile_batch(members, parcels, resolve({}))
     agreement = np.corrcoef([weighted_degree(own[:, :15]) for own in profiles.values()])
     same = sheet["subject"].to_numpy(str)[:, None] == sheet["subject"].to_numpy(str)
-    print("Degree maps: rescans", agreement[np.triu(same, 1)].round(2), "strangers, median", np.median(agreement[~same]).round(2))
+    print(
+        "Degree maps: rescans",
+        agreement[np.triu(same, 1)].round(2),
+        "strangers, median",
+        np.median(agreement[~same]).round(2),
+    )
     for measure in ("mean", "wasserstein"):
         values = np.load(RESULTS / f"dementia_vs_young/parcels/15/values/{measure}.npz")["values"]
         draws = [np.random.default_rng(seed).permutation(30) < 20 for seed in range(100)]
         tests = [compare_parcels(values, draw, np.empty((30, 0)), 200, 0) for draw in draws]
-        print(measure, "shuffles of 100 with any finding:", {key: int(sum(own[key].min() < 0.05 for own in tests)) for key in ("q", "p_fwe")})
-    show("Compartments", read_table(RESULTS / "dementia_vs_young/compartments.tsv").query("measure == 'mean' and parcel_voxels == 15"))
+        print(
+            measure,
+            "shuffles of 100 with any finding:",
+            {key: int(sum(own[key].min() < 0.05 for own in tests)) for key in ("q", "p_fwe")},
+        )
+    show(
+        "Compartments",
+        read_table(RESULTS / "dementia_vs_young/compartments.tsv").query("measure == 'mean' and parcel_voxels == 15"),
+    )
 
 
 def reductions() -> None:
@@ -108,8 +161,20 @@ def reductions() -> None:
             fewest = min(own.n_nodes for own, _ in reduced.values())
             for method, (own, seconds) in reduced.items():
                 _, free, equal = level_records({"full": graph, "own": own, "equal": prune_to(own, fewest)})
-                rows.append({"cohort": cohort, "method": method, **equal, "own_nodes": free["n_nodes"], "own_fidelity": free["fidelity"], "seconds": seconds})
-    show("Reduction methods", pd.DataFrame(rows).groupby(["cohort", "method"], sort=False).mean(numeric_only=True).reset_index())
+                rows.append(
+                    {
+                        "cohort": cohort,
+                        "method": method,
+                        **equal,
+                        "own_nodes": free["n_nodes"],
+                        "own_fidelity": free["fidelity"],
+                        "seconds": seconds,
+                    }
+                )
+    show(
+        "Reduction methods",
+        pd.DataFrame(rows).groupby(["cohort", "method"], sort=False).mean(numeric_only=True).reset_index(),
+    )
 
 
 STUDIES = {"shuffled": shuffled, "rescans": rescans, "reductions": reductions}

@@ -1,5 +1,7 @@
 """Small graphs and images for the tests."""
 
+from itertools import pairwise
+
 import nibabel
 import numpy as np
 from scipy.stats import ortho_group
@@ -26,7 +28,7 @@ def random_graph(seed, dim=2, nodes=25, extra=0, neuron=False):
         bends = np.linspace(at[a], at[b], 6)[1:-1] + rng.normal(0, 0.8, (4, dim))
         chain = [a, *range(nodes + 4 * (len(vertices) - 1), nodes + 4 * len(vertices)), b]
         vertices.append(bends)
-        links += zip(chain, chain[1:], strict=False)
+        links += pairwise(chain)
     vertices, links = np.concatenate(vertices), np.array(links)
     if not neuron:
         return normal_form(Segments(vertices, links))
@@ -62,9 +64,17 @@ def disguised(graph, seed):
     links = rng.permuted(np.concatenate([np.column_stack([a, new]), np.column_stack([new, b])]), axis=1)
     order, shuffle = rng.permutation(len(vertices)), rng.permutation(len(links))
     number = np.argsort(order)
-    radii = None if old.radii is None else np.append(old.radii, old.radii[a] + share * (old.radii[b] - old.radii[a]))[order]
+    radii = (
+        None if old.radii is None else np.append(old.radii, old.radii[a] + share * (old.radii[b] - old.radii[a]))[order]
+    )
     types = None if old.types is None else np.tile(old.types, 2)[shuffle]
-    moved = Segments(motion(seed, graph.dim)(vertices[order]), number[links][shuffle], radii, types, number[old.root] if old.root >= 0 else -1)
+    moved = Segments(
+        motion(seed, graph.dim)(vertices[order]),
+        number[links][shuffle],
+        radii,
+        types,
+        number[old.root] if old.root >= 0 else -1,
+    )
     return normal_form(moved, root_pin(moved))
 
 

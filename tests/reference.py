@@ -14,7 +14,14 @@ def network_features(graph):
     for a, b, own in edges:
         known = simple.get_edge_data(a, b, {"length": np.inf, "total": 0})
         chord = own["chord"]
-        simple.add_edge(a, b, chord=chord, rounded=round(chord * 1e6), length=min(own["length"], known["length"]), total=known["total"] + chord)
+        simple.add_edge(
+            a,
+            b,
+            chord=chord,
+            rounded=round(chord * 1e6),
+            length=min(own["length"], known["length"]),
+            total=known["total"] + chord,
+        )
     spectrum = nx.laplacian_spectrum(simple, "total")
     shares = spectrum[1:] / spectrum.sum()
     strength = dict(simple.degree(weight="total"))
@@ -56,14 +63,19 @@ def direction_features(graph):
         spread, bands = np.sqrt(-2 * np.log(abs(mean))), np.histogram(away, 4, (0, np.pi / 2), weights=weights)[0]
     else:
         values, axes = np.linalg.eigh(np.einsum("k,ki,kj->ij", weights, units, units))
-        spread, bands = np.sqrt(1 - values[-1]), np.histogram(np.abs(units @ axes[:, -1]), 4, (0, 1), weights=weights)[0][::-1]
+        spread, bands = (
+            np.sqrt(1 - values[-1]),
+            np.histogram(np.abs(units @ axes[:, -1]), 4, (0, 1), weights=weights)[0][::-1],
+        )
     local, entropies = units @ graph.principal[1], []
     local *= np.sign(local[:, :1] + 1e-30)
     for offset in (np.arange(4) + 0.5) / 4:
         if graph.dim == 2:
             bins = np.floor(np.arctan2(local[:, 1], local[:, 0]) / np.pi * 18 + offset) % 18
         else:
-            bins = np.floor(np.arctan2(local[:, 2], local[:, 1]) / np.pi * 8 + offset) % 16 + 16 * np.floor(8 * local[:, 0])
+            bins = np.floor(np.arctan2(local[:, 2], local[:, 1]) / np.pi * 8 + offset) % 16 + 16 * np.floor(
+                8 * local[:, 0]
+            )
         shares = np.bincount(bins.astype(int), weights)
         entropies.append(-(shares[shares > 0] * np.log(shares[shares > 0])).sum())
     return {

@@ -34,7 +34,16 @@ def save_config(folder, datasets, **settings):
 
 def call(*command, cwd, succeeds=True, **options):
     """The command's output, both streams together."""
-    done = subprocess.run(command, cwd=cwd, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False, timeout=3000, **options)
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
+        timeout=3000,
+        **options,
+    )
     assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
     return done.stdout
 
@@ -48,10 +57,21 @@ def stamps(folder, pattern):
 
 
 def assert_same_tables(first, second, rtol=0.0, skip=()):
-    tables = [path.relative_to(first) for path in first.rglob("*.tsv") if "work" not in path.relative_to(first).parts and path.name not in skip]
+    tables = [
+        path.relative_to(first)
+        for path in first.rglob("*.tsv")
+        if "work" not in path.relative_to(first).parts and path.name not in skip
+    ]
     assert tables
     for name in tables:
-        pd.testing.assert_frame_equal(read_table(first / name), read_table(second / name), check_exact=not rtol, rtol=rtol, atol=rtol, obj=str(name))
+        pd.testing.assert_frame_equal(
+            read_table(first / name),
+            read_table(second / name),
+            check_exact=not rtol,
+            rtol=rtol,
+            atol=rtol,
+            obj=str(name),
+        )
 
 
 def clone(target):

@@ -3,11 +3,11 @@ import nibabel
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from builders import save_warp
 from scipy import io, ndimage, stats
 from scipy.spatial.transform import Rotation
 from skimage.measure import label
 
+from builders import save_warp
 from morphograph import InputError, log_jacobian
 from morphograph.brain.communities import communities
 from morphograph.brain.inference import GroupModel, compare_parcels
@@ -43,7 +43,9 @@ def test_analytic_field_on_any_grid(tmp_path, grid, form):
     field, expected = analytic(affine)
     found = log_jacobian(save_warp(tmp_path / "a.nii.gz", field, affine), form)
     assert np.allclose(found.affine, affine, atol=1e-5)
-    assert np.abs(found.get_fdata() - expected)[2:-2, 2:-2, 2:-2].max() < (1e-5 if form == "finite_difference" else 3e-4)
+    assert np.abs(found.get_fdata() - expected)[2:-2, 2:-2, 2:-2].max() < (
+        1e-5 if form == "finite_difference" else 3e-4
+    )
 
 
 @pytest.mark.parametrize("name", ["ras", "las", "oblique", "folded"])
@@ -60,13 +62,20 @@ def test_composite_files_and_affines(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["TransformGroup/0/TransformType"] = [b"CompositeTransform_float_3_3"]
         file["TransformGroup/1/TransformType"] = [b"DisplacementFieldTransform_float_3_3"]
-        file["TransformGroup/1/TransformFixedParameters"] = [*field.shape[:3], *lps[:, 3], *spacing, *(lps[:, :3] / spacing).ravel()]
+        file["TransformGroup/1/TransformFixedParameters"] = [
+            *field.shape[:3],
+            *lps[:, 3],
+            *spacing,
+            *(lps[:, :3] / spacing).ravel(),
+        ]
         file["TransformGroup/1/TransformParameters"] = field.transpose(2, 1, 0, 3).ravel()
     plain = log_jacobian(save_warp(tmp_path / "a.nii", field, affine))
     assert np.allclose(log_jacobian(tmp_path / "a.h5").get_fdata(), plain.get_fdata(), atol=1e-5)
     assert np.allclose(log_jacobian(tmp_path / "a.h5").affine, affine)
     io.savemat(tmp_path / "a.mat", {"AffineTransform_float_3_3": np.append(2 * np.eye(3), [1, 2, 3])}, format="4")
-    assert np.allclose(log_jacobian(tmp_path / "a.nii", affine=tmp_path / "a.mat").get_fdata() - plain.get_fdata(), np.log(8))
+    assert np.allclose(
+        log_jacobian(tmp_path / "a.nii", affine=tmp_path / "a.mat").get_fdata() - plain.get_fdata(), np.log(8)
+    )
 
 
 def test_what_is_no_ants_field_is_refused(tmp_path):
@@ -105,7 +114,10 @@ def test_freesurfer_labels_are_resampled_and_white_matter_is_left_out(tmp_path):
     coarse = Grid((12, 6, 6), nibabel.affines.from_matvec(2 * np.eye(3), [0.4] * 3))
     parcels, table = parcellate_file(path, None, None, coarse, 12)
     assert not parcels[4:8].any()
-    assert table.groupby(["compartment", "region"])["voxels"].sum().to_dict() == {("left_cortex", "Left precentral"): 144, ("subcortical", "Right hippocampus"): 144}
+    assert table.groupby(["compartment", "region"])["voxels"].sum().to_dict() == {
+        ("left_cortex", "Left precentral"): 144,
+        ("subcortical", "Right hippocampus"): 144,
+    }
     assert set(parcellate_file(path, None, ["White matter"], coarse, 12)[1]["compartment"]) == {"white_matter"}
     with pytest.raises(InputError, match="misses"):
         parcellate_file(path, None, None, Grid((12, 6, 6), nibabel.affines.from_matvec(np.eye(3), [90] * 3)), 12)
@@ -122,7 +134,9 @@ def test_profiles_match_numpy_and_leave_out_folds():
     for k, profile in enumerate(parcel_profiles(values, owner, np.concatenate([np.arange(n) for n in sizes]))):
         own = values[(owner == k) & np.isfinite(values)]
         quantiles = np.quantile(own, (np.arange(15) + 0.5) / 15, method="hazen")
-        assert profile == pytest.approx([*quantiles, own.mean(), own.var(), np.median(own), stats.iqr(own, interpolation="hazen")])
+        assert profile == pytest.approx(
+            [*quantiles, own.mean(), own.var(), np.median(own), stats.iqr(own, interpolation="hazen")]
+        )
 
 
 def test_subjects_are_read_counted_or_excluded(tmp_path):
@@ -132,7 +146,9 @@ def test_subjects_are_read_counted_or_excluded(tmp_path):
     field[6, 6, 6] = 9
 
     def record(path, **settings):
-        return profile_batch([{"sample": "a", "path": path}], Parcellation(tmp_path / "parcels.nii"), resolve(settings))[1][0]
+        return profile_batch(
+            [{"sample": "a", "path": path}], Parcellation(tmp_path / "parcels.nii"), resolve(settings)
+        )[1][0]
 
     assert record(save_warp(tmp_path / "a.nii", field))["folded_voxels"] > 0
     assert "differs from the cohort's" in record(save_warp(tmp_path / "a.nii", field[1:]))["reason"]
@@ -164,7 +180,9 @@ def test_covariates_match_statsmodels(study):
     values, in_patients, covariates = study
     found = compare_parcels(values, in_patients, covariates, 50, 0)
     for k in range(5):
-        fit = sm.OLS(values[:, k], sm.add_constant(np.column_stack([in_patients, covariates]))).fit(cov_type="HC3", use_t=True)
+        fit = sm.OLS(values[:, k], sm.add_constant(np.column_stack([in_patients, covariates]))).fit(
+            cov_type="HC3", use_t=True
+        )
         assert (found["t"][k], found["p"][k]) == pytest.approx((fit.tvalues[1], fit.pvalues[1]))
 
 
@@ -174,12 +192,18 @@ def test_max_t_is_freedman_lane(study, width):
     model, nuisance = GroupModel(in_patients, covariates[:, :width]), sm.add_constant(covariates)[:, : width + 1]
     fitted = nuisance @ np.linalg.lstsq(nuisance, values)[0]
     rng = np.random.default_rng(1)
-    expected = [np.abs(model.test(fitted + (values - fitted)[np.argsort(rng.permutation(30))])[0]).max() for _ in range(140)]
+    expected = [
+        np.abs(model.test(fitted + (values - fitted)[np.argsort(rng.permutation(30))])[0]).max() for _ in range(140)
+    ]
     assert np.allclose(model.null_maxima(values, 140, np.random.default_rng(1)), expected, rtol=1e-4)
 
 
-@pytest.mark.parametrize("settings", [{"methods": ["leiden"], "resolution": 0.1}, {"methods": ["kmeans"], "clusters": 2, "pca": 3}])
+@pytest.mark.parametrize(
+    "settings", [{"methods": ["leiden"], "resolution": 0.1}, {"methods": ["kmeans"], "clusters": 2, "pca": 3}]
+)
 def test_communities_find_two_kinds_of_parcel(settings):
     truth = np.arange(200) % 2
     quantiles = truth[:, None] + np.random.default_rng(0).normal(0, 0.05, (200, 15))
-    assert np.array_equal(communities(quantiles, settings["methods"][0], resolve(settings, "communities"), 0), truth + 1)
+    assert np.array_equal(
+        communities(quantiles, settings["methods"][0], resolve(settings, "communities"), 0), truth + 1
+    )

@@ -4,7 +4,6 @@ import numpy as np
 import ot
 import pandas as pd
 import pytest
-from builders import motion
 from scipy import stats
 from scipy.spatial.distance import cdist
 from sklearn import metrics
@@ -14,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from statsmodels.stats.multitest import multipletests
 
+from builders import motion
 from morphograph.cohort import embedding
 from morphograph.cohort.balance import adapted_smote
 from morphograph.cohort.classify import classify, paper_grid
@@ -58,8 +58,12 @@ def test_md_and_effect_sizes_follow_their_formulas(form):
     found, scaled = compare(cohort, 199, form, 0), cohort.scaled()
     d = np.array([stats.wasserstein_distance(column[:20], column[20:40]) for column in scaled.T])
     r = stats.spearmanr(scaled).statistic
-    assert found.distances["md"][0] ** 2 == pytest.approx(d @ ((r if form == "printed" else np.eye(5)) - np.abs(r - np.eye(5)) / 10) @ d)
-    assert found.distances["p"].tolist() == pytest.approx(multipletests(found.distances["p_uncorrected"], method="holm")[1])
+    assert found.distances["md"][0] ** 2 == pytest.approx(
+        d @ ((r if form == "printed" else np.eye(5)) - np.abs(r - np.eye(5)) / 10) @ d
+    )
+    assert found.distances["p"].tolist() == pytest.approx(
+        multipletests(found.distances["p_uncorrected"], method="holm")[1]
+    )
     a, b = cohort.values[:20, 0], cohort.values[20:40, 0]
     first = found.differences.iloc[0]
     assert first.cliffs_delta == pytest.approx(stats.mannwhitneyu(b, a).statistic / 200 - 1)
@@ -131,14 +135,23 @@ def test_tiny_groups_do_not_crash(model, balance):
 
 def test_scores_match_scikit_learn_and_pair_the_models():
     cohort = cohort_of((30, 20, 12), shift=1.5)
-    held_out = {model: labelled(scored(cohort, model, 1)[0].held_out, level="full", feature_set="x", model=model) for model in ("forest", "auto")}
+    held_out = {
+        model: labelled(scored(cohort, model, 1)[0].held_out, level="full", feature_set="x", model=model)
+        for model in ("forest", "auto")
+    }
     scores, own = score(stack(held_out.values())), held_out["forest"]
-    assert scores.classification["balanced_accuracy"][0] == pytest.approx(metrics.balanced_accuracy_score(own["group"], own["predicted"]))
-    assert scores.per_class["f1"][:3].tolist() == pytest.approx(metrics.f1_score(own["group"], own["predicted"], average=None))
+    assert scores.classification["balanced_accuracy"][0] == pytest.approx(
+        metrics.balanced_accuracy_score(own["group"], own["predicted"])
+    )
+    assert scores.per_class["f1"][:3].tolist() == pytest.approx(
+        metrics.f1_score(own["group"], own["predicted"], average=None)
+    )
     accuracy = scores.classification["accuracy"]
     assert scores.classification["gap_to_best"].tolist() == pytest.approx(accuracy - accuracy.max())
     correct = own["group"] == own["predicted"]
-    assert scores.classification["accuracy_low"][0] == pytest.approx(stats.t.interval(0.95, len(own) - 1, correct.mean(), correct.sem())[0])
+    assert scores.classification["accuracy_low"][0] == pytest.approx(
+        stats.t.interval(0.95, len(own) - 1, correct.mean(), correct.sem())[0]
+    )
 
 
 def test_adapted_smote_fills_each_class_near_its_mean():
@@ -163,15 +176,22 @@ def test_the_paper_grid_is_cross_validated():
     assert len(grid) == 4500
     for row in grid.iloc[::900].itertuples():
         model = make_pipeline(StandardScaler(), SVC(C=row.C, gamma=row.gamma))
-        assert row.accuracy == (cross_val_predict(model, cohort.values, cohort.groups, cv=svm_folds(cohort, 0)) == cohort.groups).mean()
+        assert (
+            row.accuracy
+            == (cross_val_predict(model, cohort.values, cohort.groups, cv=svm_folds(cohort, 0)) == cohort.groups).mean()
+        )
 
 
 def test_clusters_with_labels_without_them_from_distances_and_from_a_subset(monkeypatch):
     cohort = cohort_of(shift=25, width=1)
     assert embedding.cluster(cohort, None, 2, 0).scores["ari"].tolist() == [1, 1]
-    assert embedding.cluster(cohort, None, 1, 0, distances=cdist(cohort.values, cohort.values)).scores["ari"].tolist() == [1, 1]
+    assert embedding.cluster(cohort, None, 1, 0, distances=cdist(cohort.values, cohort.values)).scores[
+        "ari"
+    ].tolist() == [1, 1]
     blind = embedding.cluster(replace(cohort, groups=np.full(60, "")), None, 1, 0)
-    assert blind.scores["ari"].isna().all() and metrics.adjusted_rand_score(cohort.groups, blind.embedding["cluster"]) == 1
+    assert (
+        blind.scores["ari"].isna().all() and metrics.adjusted_rand_score(cohort.groups, blind.embedding["cluster"]) == 1
+    )
     monkeypatch.setattr(embedding, "MAX_EMBEDDED", 30)
     subset = embedding.cluster(cohort, None, 1, 0)
     assert (len(subset.embedding), subset.scores["n_embedded"][0], subset.scores["ari"][1]) == (60, 30, 1)

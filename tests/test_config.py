@@ -15,7 +15,10 @@ from morphograph.sheets import read_sheet
 from morphograph.tables import read_table, write_table
 
 SHEET = "sample\tpath\tgroup\n007\ta.swc\tNA\ncélula 2\tb.swc\twild type\n"
-ROWS = [{"sample": "007", "path": "a.swc", "group": "NA"}, {"sample": "célula 2", "path": "b.swc", "group": "wild type"}]
+ROWS = [
+    {"sample": "007", "path": "a.swc", "group": "NA"},
+    {"sample": "célula 2", "path": "b.swc", "group": "wild type"},
+]
 
 
 @pytest.mark.parametrize(
@@ -58,25 +61,57 @@ def load(folder, sheet=SHEET, **settings):
     for name in ("a.swc", "b.swc"):
         (folder / name).touch()
     (folder / "s.tsv").write_text(sheet)
-    return load_project({"datasets": {"d": {"kind": "swc", "samples": "s.tsv", **settings}}}, [folder / "config.yaml"]).datasets["d"]
+    return load_project(
+        {"datasets": {"d": {"kind": "swc", "samples": "s.tsv", **settings}}}, [folder / "config.yaml"]
+    ).datasets["d"]
 
 
 def test_defaults_and_forgiving_values(tmp_path):
     dataset = load(tmp_path, kind="SWC", group="Group", max_gap="1e-6", feature_sets="Invariant", reduce=None)
     assert dataset.pick("max_gap", "feature_sets") == {"max_gap": 1e-6, "feature_sets": ["invariant"]}
-    assert (dataset.levels, dataset.classifiers) == (["full", "trimmed", "0.8", "0.6", "0.4"], [("invariant", "forest")])
+    assert (dataset.levels, dataset.classifiers) == (
+        ["full", "trimmed", "0.8", "0.6", "0.4"],
+        [("invariant", "forest")],
+    )
     assert load(tmp_path, "sample,path\na,a.swc\n").analyses == ["cluster"]
 
 
 def test_all_mistakes_are_listed_at_once(tmp_path):
     sheet = SHEET + "007\tgone.swc\tna\nx\ts.tsv\t\n\tb.swc\t\n"
     with pytest.raises(InputError) as caught:
-        load(tmp_path, sheet, voxelsize=[1, 1], closing=2, feature_sets=["extnded"], reduce={"resolutions": [1.2], "theta_tag": 2})
-    expected = ["'voxel_size'?", "applies to kind mask", "'extended'?", "resolutions.0", "theta_tag", "also on line 2", "gone.swc", "only in case", "no name"]
+        load(
+            tmp_path,
+            sheet,
+            voxelsize=[1, 1],
+            closing=2,
+            feature_sets=["extnded"],
+            reduce={"resolutions": [1.2], "theta_tag": 2},
+        )
+    expected = [
+        "'voxel_size'?",
+        "applies to kind mask",
+        "'extended'?",
+        "resolutions.0",
+        "theta_tag",
+        "also on line 2",
+        "gone.swc",
+        "only in case",
+        "no name",
+    ]
     assert [part for part in expected if part not in str(caught.value)] == []
 
 
-@pytest.mark.parametrize("settings", [{}, {"datasets": []}, {"datasets": {"a": 3}}, {"datasets": {"../a": {"kind": "swc"}}}, {"kind": "swc"}, {"datasets": {"a": {"kind": ["swc"]}}}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"datasets": []},
+        {"datasets": {"a": 3}},
+        {"datasets": {"../a": {"kind": "swc"}}},
+        {"kind": "swc"},
+        {"datasets": {"a": {"kind": ["swc"]}}},
+    ],
+)
 def test_malformed_configs_are_input_errors(settings):
     with pytest.raises(InputError, match="Please correct"):
         load_project(settings)
@@ -103,7 +138,14 @@ def test_a_network_without_pytorch_is_refused_up_front(tmp_path, monkeypatch):
 def test_warp_designs_are_checked_up_front(tmp_path, column, groups, message):
     rows = [f"s{k},a.swc,{group},{value}" for k, (group, value) in enumerate(zip(groups, column.split(), strict=True))]
     with pytest.raises(InputError, match=message):
-        load(tmp_path, "\n".join(["sample,path,group,Age", *rows]), kind="warp", labels="a.swc", groups=["a", "b"], covariates=["age"])
+        load(
+            tmp_path,
+            "\n".join(["sample,path,group,Age", *rows]),
+            kind="warp",
+            labels="a.swc",
+            groups=["a", "b"],
+            covariates=["age"],
+        )
 
 
 def test_one_more_sample_changes_one_batch():
@@ -122,7 +164,10 @@ def test_a_rule_s_hash_covers_the_code_that_it_reaches():
 
 
 def test_planning_needs_no_scientific_library():
-    code = "import sys, morphograph.project.config, morphograph.cli; sys.exit(bool({'numpy', 'pandas'} & set(sys.modules)))"
+    code = (
+        "import sys, morphograph.project.config, morphograph.cli; sys.exit(bool({'numpy', 'pandas'} & "
+        "set(sys.modules)))"
+    )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -130,7 +175,11 @@ def quality(tmp_path, excluded, flat=()):
     dataset = load(tmp_path, "sample,path,group\n" + "".join(f"s{k:02},a.swc,{'ab'[k > 0]}\n" for k in range(20)))
     good = {"status": "ok", "reason": "", "n_nodes": 2, "n_edges": 1, "checksum": "same"}
     records = [
-        {"sample": f"s{k:02}", "source": f"s{k:02}", **({"status": "excluded", "reason": "bad"} if k in excluded else good | {"dim": 3 - (k in flat)})}
+        {
+            "sample": f"s{k:02}",
+            "source": f"s{k:02}",
+            **({"status": "excluded", "reason": "bad"} if k in excluded else good | {"dim": 3 - (k in flat)}),
+        }
         for k in range(20)
     ]
     return assess(records, dataset.sheet, dataset.settings)
@@ -149,6 +198,13 @@ def test_names_stay_text_in_tables_and_paths(tmp_path):
     names = ["007", "NA", "=1+1", "@x", "-cmd|x", "'=1", "+/+", "-/-", "<b>=1+1", 'a "b"\tc', "../x", "é", "è"]
     write_table(pd.DataFrame({"sample": names, "x": float("nan")}), tmp_path / "t.tsv")
     assert read_table(tmp_path / "t.tsv")["sample"].tolist() == names
-    assert (tmp_path / "t.tsv").read_text().splitlines()[3:9] == ["'=1+1\t", "'@x\t", "'-cmd|x\t", "''=1\t", "+/+\t", "-/-\t"]
+    assert (tmp_path / "t.tsv").read_text().splitlines()[3:9] == [
+        "'=1+1\t",
+        "'@x\t",
+        "'-cmd|x\t",
+        "''=1\t",
+        "+/+\t",
+        "-/-\t",
+    ]
     assert len({file_name(name) for name in names}) == len(names)
     assert not any("/" in file_name(name) or file_name(name).startswith(".") for name in names)

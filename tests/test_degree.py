@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from reference import parcel_distances, similarity
 
 from morphograph import InputError, weighted_degree
 from morphograph.brain.degree import nearest_neighbours, reference_degree
+from reference import parcel_distances, similarity
 
 METRICS = ["wasserstein", "kl", "median_iqr"]
 
@@ -20,13 +20,20 @@ def profiles_of(metric, kind="smooth", n=1700):
     if kind == "outliers":
         voxels[:3] += [[60], [-900], [3000]]
     voxels.sort(axis=1)
-    columns = {"wasserstein": voxels.T, "kl": [voxels.mean(axis=1), voxels.var(axis=1)], "median_iqr": [voxels[:, 7], voxels[:, 11] - voxels[:, 3]]}
+    columns = {
+        "wasserstein": voxels.T,
+        "kl": [voxels.mean(axis=1), voxels.var(axis=1)],
+        "median_iqr": [voxels[:, 7], voxels[:, 11] - voxels[:, 3]],
+    }
     return np.column_stack(columns[metric])
 
 
 def assert_between(found, distances, weights, cut):
     """Edges within rounding of the cut-off may fall either way."""
-    least, most = ((weights * (distances <= limit)).sum(axis=1) / (len(found) - 1) for limit in (cut * (1 - 2e-6) - 1e-7, cut * (1 + 2e-6) + 1e-7))
+    least, most = (
+        (weights * (distances <= limit)).sum(axis=1) / (len(found) - 1)
+        for limit in (cut * (1 - 2e-6) - 1e-7, cut * (1 + 2e-6) + 1e-7)
+    )
     assert (found >= least * (1 - 1e-5) - 1e-300).all() and (found <= most * (1 + 1e-5) + 1e-300).all()
 
 
@@ -43,7 +50,9 @@ def test_degrees_match_the_full_matrix(metric, transform, kind):
         return weighted_degree(profiles, metric, transform, **threshold)
 
     np.testing.assert_allclose(degree(), weights.sum(axis=1) / (n - 1), rtol=1e-5, atol=1e-300)
-    np.testing.assert_allclose(degree(nearest=20), np.sort(weights)[:, -20:].sum(axis=1) / (n - 1), rtol=1e-5, atol=1e-300)
+    np.testing.assert_allclose(
+        degree(nearest=20), np.sort(weights)[:, -20:].sum(axis=1) / (n - 1), rtol=1e-5, atol=1e-300
+    )
     assert_between(degree(min_weight=0.8), distances, weights, -np.log(0.8) if transform == "exp" else 0.25)
     pairs = np.sort(distances[np.triu_indices(n, 1)])
     for percent in (5, 100):
@@ -53,10 +62,17 @@ def test_degrees_match_the_full_matrix(metric, transform, kind):
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_cut_off_is_exact_when_first_bracketed_by_sampling(metric):
     profiles = profiles_of(metric, n=8300)
-    distances = np.concatenate([parcel_distances(rows, profiles, metric).astype(np.float32) for rows in np.split(profiles, 10)])
+    distances = np.concatenate(
+        [parcel_distances(rows, profiles, metric).astype(np.float32) for rows in np.split(profiles, 10)]
+    )
     np.fill_diagonal(distances, np.inf)
     rank = 2 * round(0.1 * 8300 * 8299 / 2) - 1
-    assert_between(weighted_degree(profiles, metric, "inverse", top_percent=10), distances, 1 / (1 + distances), np.partition(distances.ravel(), rank)[rank])
+    assert_between(
+        weighted_degree(profiles, metric, "inverse", top_percent=10),
+        distances,
+        1 / (1 + distances),
+        np.partition(distances.ravel(), rank)[rank],
+    )
 
 
 def test_far_apart_tiles_and_threads_give_the_same_sums():
@@ -74,7 +90,11 @@ def test_two_parcels_and_other_numbers_of_quantiles():
 
 def test_reference_degree_and_neighbours():
     profiles, pool = profiles_of("wasserstein"), profiles_of("wasserstein", n=900)
-    assert np.allclose(reference_degree(profiles, pool, "exp"), np.exp(-parcel_distances(profiles, pool, "wasserstein")).mean(axis=1), rtol=1e-5)
+    assert np.allclose(
+        reference_degree(profiles, pool, "exp"),
+        np.exp(-parcel_distances(profiles, pool, "wasserstein")).mean(axis=1),
+        rtol=1e-5,
+    )
     nearest = np.argsort(parcel_distances(pool, pool, "wasserstein"), axis=1)[:, 1:4]
     assert np.array_equal(np.sort(nearest_neighbours(pool, 3, "exp")[1]), np.sort(nearest))
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+
 import reference
 from builders import disguised, lattice, polylines, random_graph, ring
-
 from morphograph import InputError, measure, read_graph
 from morphograph.catalogue import FEATURE_SETS
 from morphograph.features import invariant, spectrum
@@ -30,7 +30,9 @@ def test_invariant_features_match_the_plain_versions(dim, nodes, extra):
 
 
 def test_tied_paths_share_betweenness_as_in_networkx():
-    grid = polylines(*[[(x, y) for x in range(-1, 7)] for y in range(5)], *[[(x, y) for y in range(-1, 6)] for x in range(6)])
+    grid = polylines(
+        *[[(x, y) for x in range(-1, 7)] for y in range(5)], *[[(x, y) for y in range(-1, 6)] for x in range(6)]
+    )
     assert_same(measure(disguised(grid, 0)), reference.network_features(grid))
 
 
@@ -45,7 +47,13 @@ def test_features_do_not_see_motion_order_direction_or_subdivision(seed, dim, ki
 
 @pytest.mark.parametrize(
     "graph",
-    [lattice(7, 4), lattice(5, 5, 1.5), polylines([(0, 0, 0), (1, 2, 3)]), polylines([(0, 0), (4, 0), (4, 1), (0, 0)]), polylines(*FORK)],
+    [
+        lattice(7, 4),
+        lattice(5, 5, 1.5),
+        polylines([(0, 0, 0), (1, 2, 3)]),
+        polylines([(0, 0), (4, 0), (4, 1), (0, 0)]),
+        polylines(*FORK),
+    ],
 )
 def test_drawn_shapes_are_invariant_too(graph):
     for seed in range(8):
@@ -54,9 +62,24 @@ def test_drawn_shapes_are_invariant_too(graph):
 
 def test_closed_forms():
     line, circle = measure(polylines([(0, 0), (30, 40)])), measure(ring(20, 720))
-    assert_same(line, {"diameter": 50, "algebraic_connectivity": 100, "spectral_entropy": 0, "circuity": 1, "bending_energy": 0})
-    assert_same(line, {"direction_std": 0, "direction_q1": 1, "orientation_order": 1, "branch_density": np.nan, "assortativity": np.nan})
-    assert_same(circle, {"branch_density": 2 / 20, "direction_entropy": np.log(18), "direction_q3": 0.25, "diameter": np.nan}, rel=0.02)
+    assert_same(
+        line, {"diameter": 50, "algebraic_connectivity": 100, "spectral_entropy": 0, "circuity": 1, "bending_energy": 0}
+    )
+    assert_same(
+        line,
+        {
+            "direction_std": 0,
+            "direction_q1": 1,
+            "orientation_order": 1,
+            "branch_density": np.nan,
+            "assortativity": np.nan,
+        },
+    )
+    assert_same(
+        circle,
+        {"branch_density": 2 / 20, "direction_entropy": np.log(18), "direction_q3": 0.25, "diameter": np.nan},
+        rel=0.02,
+    )
     assert measure(lattice())["direction_entropy"] == pytest.approx(np.log(2))
     arc = np.linspace(0, 3, 400)
     bent = polylines(20 * np.column_stack([np.cos(arc), np.sin(arc)]))
@@ -92,11 +115,21 @@ def test_estimates_for_large_graphs_are_close(monkeypatch):
 
 def test_summary_and_street_sets_by_hand():
     graph = polylines(*FORK)
-    assert (len(measure(graph, "summary37")), len(measure(graph, "summary17")), len(measure(graph, "lmeasure"))) == (37, 17, 15)
+    assert (len(measure(graph, "summary37")), len(measure(graph, "summary17")), len(measure(graph, "lmeasure"))) == (
+        37,
+        17,
+        15,
+    )
     expected = {"degree_1": 3, "degree_3": 1, "total_length": 23, "length_p50": 8, "length_p25": 6.5}
-    assert_same(measure(graph, "summary37"), expected | {"curvature_p100": np.pi / 16, "tortuosity_p100": 8 / np.sqrt(40)})
-    assert_same(measure(graph, "boeing"), {"median_branch_length": 8, "mean_degree": 1.5, "circuity": 23 / (15 + np.sqrt(40))})
-    assert_same(measure(lattice(), "extended"), {"fourfold_order": 1, "fourfold_order_district": 1, "cycles_per_node": 25 / 32})
+    assert_same(
+        measure(graph, "summary37"), expected | {"curvature_p100": np.pi / 16, "tortuosity_p100": 8 / np.sqrt(40)}
+    )
+    assert_same(
+        measure(graph, "boeing"), {"median_branch_length": 8, "mean_degree": 1.5, "circuity": 23 / (15 + np.sqrt(40))}
+    )
+    assert_same(
+        measure(lattice(), "extended"), {"fourfold_order": 1, "fourfold_order_district": 1, "cycles_per_node": 25 / 32}
+    )
     assert sorted(branch_table(graph)["length"]) == [5, 8, 10]
 
 
@@ -147,7 +180,9 @@ def test_descriptors_match_neurom(tmp_path):
     tips = np.array([[len(list(child.ileaf())) for child in fork.children] for fork in forks])
     expected["partition_asymmetry"] = np.mean(np.abs(np.diff(tips))[:, 0] / np.maximum(tips.sum(axis=1) - 2, 1))
     assert_same(measure(ours, "extended"), {name: float(value) for name, value in expected.items()}, rel=1e-4)
-    assert measure(ours, "lmeasure")["local_angle"] == pytest.approx(np.degrees(get("local_bifurcation_angles").mean()), rel=1e-4)
+    assert measure(ours, "lmeasure")["local_angle"] == pytest.approx(
+        np.degrees(get("local_bifurcation_angles").mean()), rel=1e-4
+    )
     radii = np.array([10.0, 25, 40])
     assert sholl(ours, ours.nodes[ours.root], radii)[0].tolist() == get("sholl_crossings", radii=radii).tolist()
 
@@ -164,7 +199,9 @@ def test_geodesic_distances_run_along_the_branches():
 
 
 @pytest.mark.parametrize("name", FEATURE_SETS)
-@pytest.mark.parametrize("graph", [ring(), polylines([(0, 0, 0), (1, 1, 1)]), polylines([(0, 0), (5, 0), (6, 1), (6, -1), (5, 0)])])
+@pytest.mark.parametrize(
+    "graph", [ring(), polylines([(0, 0, 0), (1, 1, 1)]), polylines([(0, 0), (5, 0), (6, 1), (6, -1), (5, 0)])]
+)
 def test_degenerate_graphs_give_numbers_or_nan(name, graph):
     values = np.array(list(measure(graph, name).values()))
     assert np.isfinite(values).any() and not np.isinf(values).any()

@@ -3,8 +3,8 @@ import json
 import networkx as nx
 import numpy as np
 import pytest
-from builders import disguised, polylines, random_graph, ring
 
+from builders import disguised, polylines, random_graph, ring
 from morphograph import InputError, load_graphs, read_graph, save_graphs
 from morphograph.graph.curves import resample, smooth
 from morphograph.graph.export import write_graphml, write_swc
@@ -38,7 +38,11 @@ def test_join_bridges_a_node_to_the_middle_of_a_curve():
 
 @pytest.mark.parametrize(
     ("options", "length", "lost"),
-    [({"join": False}, 10, 5.2), ({"join": True, "max_gap": 1}, 16, 0.2), ({"join": True, "min_fragment": 0.05}, 16, 0.2)],
+    [
+        ({"join": False}, 10, 5.2),
+        ({"join": True, "max_gap": 1}, 16, 0.2),
+        ({"join": True, "min_fragment": 0.05}, 16, 0.2),
+    ],
 )
 def test_pieces_are_dropped_as_asked(options, length, lost):
     graph = connect(polylines([(0, 0), (10, 0)], [(4, 1), (4, 6)], [(7, -2), (7, -2.2)]), **options)
@@ -77,14 +81,21 @@ def test_resampling_is_even_by_arc_length():
 def test_stored_graphs_come_back_whole(tmp_path):
     graphs = {"007": random_graph(0, 3, neuron=True).noting(unit="m"), "é/<b>": ring()}
     save_graphs(tmp_path / "graphs.npz", graphs)
-    for (name, graph), (loaded_name, loaded) in zip(graphs.items(), load_graphs(tmp_path / "graphs.npz").items(), strict=True):
+    for (name, graph), (loaded_name, loaded) in zip(
+        graphs.items(), load_graphs(tmp_path / "graphs.npz").items(), strict=True
+    ):
         assert (name, graph.root, graph.info) == (loaded_name, loaded.root, loaded.info)
         for field in ("nodes", "edges", "points", "offsets", "radii", "types"):
             assert np.array_equal(getattr(graph, field), getattr(loaded, field))
 
 
 def write_version(path, version):
-    entry = {"name": "a", "shapes": {"nodes": [2, 2], "edges": [1, 2], "points": [2, 2], "offsets": [2]}, "root": -1, "info": {}}
+    entry = {
+        "name": "a",
+        "shapes": {"nodes": [2, 2], "edges": [1, 2], "points": [2, 2], "offsets": [2]},
+        "root": -1,
+        "info": {},
+    }
     header = json.dumps({"content": "graphs", "version": version, "graphs": [entry]}).encode()
     points = [0.0, 0, 3, 4]
     np.savez(path, header=np.frombuffer(header, np.uint8), nodes=points, edges=[0, 1], points=points, offsets=[0, 2])
@@ -102,10 +113,19 @@ def test_exports_open_here_and_in_other_tools(tmp_path, dim):
     import neurom
 
     tree, mesh = random_graph(1, dim, neuron=True), random_graph(2, dim, extra=8)
-    for graph, write, name in ((tree, write_swc, "a.swc"), (tree, write_graphml, "a.graphml"), (mesh, write_graphml, "b.graphml")):
+    for graph, write, name in (
+        (tree, write_swc, "a.swc"),
+        (tree, write_graphml, "a.graphml"),
+        (mesh, write_graphml, "b.graphml"),
+    ):
         write(graph, tmp_path / name)
         back = read_graph(tmp_path / name)
-        assert (back.dim, back.n_nodes, back.n_edges, back.length) == (dim, graph.n_nodes, graph.n_edges, pytest.approx(graph.length))
+        assert (back.dim, back.n_nodes, back.n_edges, back.length) == (
+            dim,
+            graph.n_nodes,
+            graph.n_edges,
+            pytest.approx(graph.length),
+        )
     assert nx.read_graphml(tmp_path / "b.graphml").size("length") == pytest.approx(mesh.length)
     tree.types[:] = 3
     write_swc(tree, tmp_path / "b.swc")

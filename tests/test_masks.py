@@ -2,7 +2,7 @@ import nibabel
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from morphograph import InputError, measure, read_graph
@@ -49,6 +49,21 @@ def test_drawn_shapes_come_back_at_any_angle(tmp_path, shape, radius):
         graph = graph_of(tmp_path, drawn(strokes, radius, angle))
         assert (graph.n_nodes, graph.n_edges) == (nodes, edges), angle
         assert graph.length == pytest.approx(sum(abs(b - a) for a, b in strokes), rel=0.02), angle
+
+
+@pytest.mark.parametrize("width", [1, 2, 4, 6])
+def test_blunt_ends_grow_no_spurs(tmp_path, width):
+    for angle in np.radians(np.arange(0, 180, 15)):
+        picture, end = Image.new("1", (400, 400)), 180 * np.array([np.cos(angle), np.sin(angle)])
+        ImageDraw.Draw(picture).line([*(200 - end), *(200 + end)], 1, width)
+        graph = graph_of(tmp_path, np.asarray(picture))
+        assert (graph.n_edges, graph.length) == (1, pytest.approx(360, rel=0.02)), angle
+
+
+@pytest.mark.parametrize("turns", range(2))
+def test_a_diagonal_two_pixels_wide_keeps_its_length(tmp_path, turns):
+    stairs = np.pad(np.eye(200) + np.eye(200, k=1), 3)
+    assert graph_of(tmp_path, np.rot90(stairs, turns)).length == pytest.approx(199 * np.sqrt(2), rel=0.02)
 
 
 def coloured(background, *colours):

@@ -16,7 +16,11 @@ from morphograph.settings import resolve
 EARTH = pyproj.Geod(ellps="WGS84")
 STAR = {"c": (24.95, 60.17), "n": (24.95, 60.18), "e": (24.97, 60.17), "w": (24.94, 60.165)}
 BEND = (24.96, 60.172)
-STAR_LINES = [LineString([STAR["c"], STAR["n"]]), LineString([STAR["e"], BEND, STAR["c"]]), LineString([STAR["c"], STAR["w"]])]
+STAR_LINES = [
+    LineString([STAR["c"], STAR["n"]]),
+    LineString([STAR["e"], BEND, STAR["c"]]),
+    LineString([STAR["c"], STAR["w"]]),
+]
 STAR_METRES = sum(map(EARTH.geometry_length, STAR_LINES))
 
 
@@ -47,7 +51,13 @@ def test_graphml_lengths_are_metres_on_the_ground(tmp_path, kind, options):
 def test_plain_coordinates_keep_loops_and_parallel_edges(tmp_path):
     graph = nx.MultiGraph()
     graph.add_nodes_from([(0, {"x": 0, "y": 0}), (1, {"x": 8, "y": 0})])
-    graph.add_edges_from([(0, 1), (0, 1, {"geometry": "LINESTRING (8 0, 4 3, 0 0)"}), (0, 0, {"geometry": "LINESTRING (0 0, -3 0, -3 4, 0 0)"})])
+    graph.add_edges_from(
+        [
+            (0, 1),
+            (0, 1, {"geometry": "LINESTRING (8 0, 4 3, 0 0)"}),
+            (0, 0, {"geometry": "LINESTRING (0 0, -3 0, -3 4, 0 0)"}),
+        ]
+    )
     assert read_graph(saved(tmp_path, graph), voxel_size=[2, 2]).length == 60
     assert read_graph(saved(tmp_path, graph)).cycles == 2
 
@@ -78,7 +88,9 @@ def test_broken_files(tmp_path, ending):
 
 @pytest.mark.parametrize(("name", "crs"), [("a.geojson", 4326), ("a.gpkg", 3857), ("a.shp", 32635)])
 def test_line_files_with_parts_heights_and_repeats(tmp_path, name, crs):
-    lines = geopandas.GeoSeries([MultiLineString(STAR_LINES[:2]), STAR_LINES[2], STAR_LINES[2].reverse(), None], crs=4326)
+    lines = geopandas.GeoSeries(
+        [MultiLineString(STAR_LINES[:2]), STAR_LINES[2], STAR_LINES[2].reverse(), None], crs=4326
+    )
     lines.to_crs(crs).force_3d(12).to_file(tmp_path / name)
     graph = read_graph(tmp_path / name)
     assert (graph.dim, graph.n_edges, graph.length) == (2, 3, pytest.approx(STAR_METRES, rel=1e-6))
@@ -86,7 +98,9 @@ def test_line_files_with_parts_heights_and_repeats(tmp_path, name, crs):
 
 def test_a_line_that_ends_on_another_joins_it_and_one_that_crosses_does_not(tmp_path):
     lines = [[(0, 0), (90, 30)], [(30, 10), (30, 70)], [(60, -5), (60, 25)]]
-    geopandas.GeoSeries([LineString(np.add(line, [5e5, 6e6])) for line in lines], crs=32635).to_file(tmp_path / "a.gpkg")
+    geopandas.GeoSeries([LineString(np.add(line, [5e5, 6e6])) for line in lines], crs=32635).to_file(
+        tmp_path / "a.gpkg"
+    )
     graph = read_graph(tmp_path / "a.gpkg")
     assert (graph.n_edges, graph.info["n_components"]) == (3, 2)
 
@@ -111,11 +125,17 @@ def test_geojson_across_the_antimeridian(tmp_path):
 @pytest.fixture
 def extract(tmp_path):
     nodes = {1: (0, 0), 2: (10, 0), 3: (20, 0), 4: (10, 10), 5: (15, -5), 6: (15, 5), 7: (10, -10), 8: (40, 0)}
-    ways = [([1, 2, 3, 99, 8], "highway", "primary"), ([2, 4], "highway", "residential"), ([5, 6], "highway", "primary")]
+    ways = [
+        ([1, 2, 3, 99, 8], "highway", "primary"),
+        ([2, 4], "highway", "residential"),
+        ([5, 6], "highway", "primary"),
+    ]
     ways += [([2, 7], "highway", "footway"), ([1, 4, 3, 1], "building", "yes")]
     text = "".join(f'<node id="{k}" lon="{x / 1e3}" lat="{y / 1e3}"/>' for k, (x, y) in nodes.items())
     for k, (refs, key, value) in enumerate(ways, 1):
-        text += f'<way id="{k}">' + "".join(f'<nd ref="{ref}"/>' for ref in refs) + f'<tag k="{key}" v="{value}"/></way>'
+        text += (
+            f'<way id="{k}">' + "".join(f'<nd ref="{ref}"/>' for ref in refs) + f'<tag k="{key}" v="{value}"/></way>'
+        )
     (tmp_path / "a.osm.bz2").write_bytes(bz2.compress(f'<osm version="0.6">{text}</osm>'.encode()))
     return tmp_path / "a.osm.bz2"
 
@@ -139,7 +159,10 @@ def test_tiles_are_cut_from_one_reading(extract, monkeypatch):
 
 
 def test_real_formats(data):
-    graphs = {path.name: read_graph(path, layer="streets" if "kamppi" in path.name else None) for path in (data / "street_formats/files").iterdir()}
+    graphs = {
+        path.name: read_graph(path, layer="streets" if "kamppi" in path.name else None)
+        for path in (data / "street_formats/files").iterdir()
+    }
     assert len(graphs) == 8
     for name in ("piedmont_lonlat.graphml", "piedmont_lines.gpkg"):
         assert graphs[name].length == pytest.approx(58_100, abs=50)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from running import make_cohort, run, save_config, save_sheet
 
 from morphograph.demo.growth import Habit, grow
 from morphograph.tables import read_table
+from running import make_cohort, run, save_config, save_sheet
 
 pytestmark = pytest.mark.deep
 
@@ -25,7 +25,9 @@ def test_networks_learn_and_stay_at_chance_when_shuffled(model):
     train, test = clouds(labels, rng), clouds(labels, rng)
     assert (fit_predict(model, train, labels, test, 12, 0).argmax(axis=1) == labels).mean() > 0.8
     shuffled = rng.permutation(labels), rng.permutation(labels)
-    assert (fit_predict(model, train, shuffled[0], test, 12, 0).argmax(axis=1) == shuffled[1]).mean() == pytest.approx(0.5, abs=0.13)
+    assert (fit_predict(model, train, shuffled[0], test, 12, 0).argmax(axis=1) == shuffled[1]).mean() == pytest.approx(
+        0.5, abs=0.13
+    )
 
 
 def test_svarm_does_not_see_a_branch_s_direction():
@@ -41,9 +43,23 @@ def test_networks_share_splits_and_tables_with_the_forest(tmp_path):
     rows = make_cohort(tmp_path, "swc", 5)
     save_sheet(tmp_path, [rows[0] | {"group": ""}, *rows[1:]])
     classify = {"models": ["forest", "morphognn", "svarm"], "splits": 2, "epochs": 2, "points": 32}
-    save_config(tmp_path, {"d": {"kind": "swc", "samples": "samples.tsv", "feature_sets": ["boeing"], "analyses": ["classify"], "classify": classify}})
+    save_config(
+        tmp_path,
+        {
+            "d": {
+                "kind": "swc",
+                "samples": "samples.tsv",
+                "feature_sets": ["boeing"],
+                "analyses": ["classify"],
+                "classify": classify,
+            }
+        },
+    )
     run(tmp_path)
     for table in ("classification", "predictions"):
         assert read_table(tmp_path / f"results/d/{table}.tsv")["model"].tolist() == classify["models"]
     held_out = tmp_path / "results/d/work/classify/full"
-    assert read_table(held_out / "curves/svarm/held_out-1.tsv")["sample"].tolist() == read_table(held_out / "boeing/forest/held_out.tsv").query("split == 1")["sample"].tolist()
+    assert (
+        read_table(held_out / "curves/svarm/held_out-1.tsv")["sample"].tolist()
+        == read_table(held_out / "boeing/forest/held_out.tsv").query("split == 1")["sample"].tolist()
+    )

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from running import call, clone, environment_with, make_cohort, stamps
 
 from morphograph.tables import read_table
+from running import call, clone, environment_with, make_cohort, stamps
 
 pytestmark = pytest.mark.package
 
@@ -19,7 +19,11 @@ def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
         call(Path(sys.executable).with_name("uv"), "build", "--wheel", cwd=source)
         requirement = next((source / "dist").glob("*.whl"))
     else:
-        for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "test"]):
+        for command in (
+            ["init"],
+            ["add", "."],
+            ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "test"],
+        ):
             call("git", *command, cwd=source)
         requirement = f"git+{source.as_uri()}"
     binaries, variables = environment_with(tmp_path / "venv", requirement)
@@ -34,7 +38,13 @@ def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
     unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
     before = stamps(package, "**/*")
     command = ["demo"] if origin == "wheel" else ["run", "cells/config.yaml"]
-    call(*unprivileged, binaries / "morphograph", *command, cwd=work, env=variables | {"XDG_CACHE_HOME": str(tmp_path / "cache")})
+    call(
+        *unprivileged,
+        binaries / "morphograph",
+        *command,
+        cwd=work,
+        env=variables | {"XDG_CACHE_HOME": str(tmp_path / "cache")},
+    )
     assert stamps(package, "**/*") == before
     call("chmod", "-R", "u+w", package, work, cwd=work)
     results = work / ("results/demo/neurons" if origin == "wheel" else "results/cells")

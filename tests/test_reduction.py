@@ -5,10 +5,10 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pytest
-import reference
-from builders import lattice, motion, polylines, random_graph, ring
 from scipy.spatial.distance import directed_hausdorff, squareform
 
+import reference
+from builders import lattice, motion, polylines, random_graph, ring
 from morphograph import InputError, reduce_graph
 from morphograph.graph.curves import resample
 from morphograph.reduction import METHODS
@@ -21,7 +21,13 @@ T = np.linspace(0, 1, 30)
 
 
 def cases(methods):
-    return [(method, dim, extra) for method in methods for dim in (2, 3) for extra in (0, 15) if dim == 2 or method != "medial_axis"]
+    return [
+        (method, dim, extra)
+        for method in methods
+        for dim in (2, 3)
+        for extra in (0, 15)
+        if dim == 2 or method != "medial_axis"
+    ]
 
 
 @pytest.mark.parametrize(("method", "dim", "extra"), cases(METHODS))
@@ -48,20 +54,40 @@ def test_reduction_commutes_with_rigid_motion(method, dim, extra):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("graph", [polylines([(0, 0), (1, 1)]), ring(), lattice(), lattice(3, 3), polylines([(0, 0), (1, 0), (2, 0)], [(1, 0), (1, 1)])])
+@pytest.mark.parametrize(
+    "graph",
+    [
+        polylines([(0, 0), (1, 1)]),
+        ring(),
+        lattice(),
+        lattice(3, 3),
+        polylines([(0, 0), (1, 0), (2, 0)], [(1, 0), (1, 1)]),
+    ],
+)
 def test_degenerate_graphs_pass_through(method, graph):
     for level in reduce_graph(graph, [0.8, 0.4, 0.01], method=method).values():
         assert level.length > 0 and nx.is_connected(level.to_networkx())
         assert level.n_nodes >= min(graph.n_nodes, 2)
 
 
-@pytest.mark.parametrize("settings", [{"edge_distance": "maximum"}, {"edge_distance": "centroid"}, {"phi_til": 5}, {"theta_tag": 1}, {"allow_cycles": True}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"edge_distance": "maximum"},
+        {"edge_distance": "centroid"},
+        {"phi_til": 5},
+        {"theta_tag": 1},
+        {"allow_cycles": True},
+    ],
+)
 def test_settings_change_the_result(settings):
     graph = random_graph(0, 2, 150)
     assert reduce_graph(graph, **settings)["0.4"].length != reduce_graph(graph)["0.4"].length
 
 
-@pytest.mark.parametrize("settings", [{"resolutions": [1]}, {"resolutions": [0]}, {"theta_tag": 1.5}, {"method": "magic"}])
+@pytest.mark.parametrize(
+    "settings", [{"resolutions": [1]}, {"resolutions": [0]}, {"theta_tag": 1.5}, {"method": "magic"}]
+)
 def test_bad_settings(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         reduce_graph(ring(), **settings)
@@ -80,7 +106,9 @@ def test_chamfer_and_hausdorff_match_scipy(dim):
     expected = np.array([reference.chamfer(a, b) for a, b in combinations(curves, 2)])
     assert np.allclose(all_chamfers(curves), expected)
     assert np.allclose(nearest_chamfers(curves), (squareform(expected) + np.diag([np.inf] * len(curves))).min(axis=1))
-    assert all_chamfers(curves[:2], worst=True)[0] == pytest.approx(max(directed_hausdorff(*curves[pair])[0] for pair in ([0, 1], [1, 0])))
+    assert all_chamfers(curves[:2], worst=True)[0] == pytest.approx(
+        max(directed_hausdorff(*curves[pair])[0] for pair in ([0, 1], [1, 0]))
+    )
 
 
 def test_resistance_matches_networkx():
@@ -97,12 +125,18 @@ def test_alignment_matches_fdasrsf(seed):
 
     rng = np.random.default_rng(seed)
     t = np.linspace(0, 1, 101)
-    a, b = (srvf(np.column_stack([t, 0.3 * np.exp(-(((t - centre) / 0.15) ** 2))])) for centre in rng.uniform(0.3, 0.45, 2) + np.array([0, 0.2]))
+    a, b = (
+        srvf(np.column_stack([t, 0.3 * np.exp(-(((t - centre) / 0.15) ** 2))]))
+        for centre in rng.uniform(0.3, 0.45, 2) + np.array([0, 0.2])
+    )
     warp, fine = optimum_reparam_curve(a.T.copy(), b.T.copy()), np.linspace(0, 1, 20_001)
 
     def inner_product(warp):
         at = np.interp(fine, np.linspace(0, 1, len(warp)), warp)
-        return np.mean((a[(fine[:-1] * 100).astype(int)] * b[(at[:-1] * 100).astype(int).clip(max=99)]).sum(axis=1) * np.sqrt(np.diff(at) * 20_000))
+        return np.mean(
+            (a[(fine[:-1] * 100).astype(int)] * b[(at[:-1] * 100).astype(int).clip(max=99)]).sum(axis=1)
+            * np.sqrt(np.diff(at) * 20_000)
+        )
 
     theirs = max(inner_product(warp), inner_product(np.interp(t, warp, np.linspace(0, 1, len(warp)))))
     assert align(a, b, np.zeros_like(a)) == pytest.approx(theirs, rel=0.005)

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from running import COMMAND, assert_same_tables, call, make_cohort, run, save_config
 
 pytestmark = pytest.mark.slurm
@@ -27,7 +28,11 @@ def slurm_conf(state, host):
         "AuthInfo": f"socket={state}/munge.sock",
         "StateSaveLocation": state / "state",
         "SlurmdSpoolDir": state / "spool",
-        **{f"{daemon}{kind}File": state / f"{daemon}.{kind}" for daemon in ("Slurmctld", "Slurmd") for kind in ("Pid", "Log")},
+        **{
+            f"{daemon}{kind}File": state / f"{daemon}.{kind}"
+            for daemon in ("Slurmctld", "Slurmd")
+            for kind in ("Pid", "Log")
+        },
         "ProctrackType": "proctrack/linuxproc",
         "TaskPlugin": "task/none",
         "MpiDefault": "none",
@@ -71,13 +76,24 @@ def slurm():
 
 def test_both_tracks_give_the_tables_of_a_local_run(tmp_path, slurm):
     make_cohort(tmp_path / "brains", "warp")
-    brains = {"kind": "warp", "samples": "brains/samples.tsv", "labels": "brains/labels.nii.gz", "label_table": "brains/labels.tsv"}
+    brains = {
+        "kind": "warp",
+        "samples": "brains/samples.tsv",
+        "labels": "brains/labels.nii.gz",
+        "label_table": "brains/labels.tsv",
+    }
     cells = {"kind": "swc", "source": {"synthetic": {"per_group": 4}}, "feature_sets": ["invariant"]}
     save_config(tmp_path, {"cells": cells, "brains": brains | {"groups": ["control", "atrophy"]}})
     # This SLURM has no accounting database.
     flags = ["--slurm-no-account", "--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "1"]
     flags += ["--seconds-between-status-checks", "1", "--max-threads", "2", "--retries", "0"]
-    run(tmp_path, "--profile", "profiles/slurm", *flags, env=os.environ | {"PATH": f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"})
+    run(
+        tmp_path,
+        "--profile",
+        "profiles/slurm",
+        *flags,
+        env=os.environ | {"PATH": f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"},
+    )
     jobs = call("squeue", "--states", "all", "-ho", "%T", cwd=tmp_path).split()
     assert len(jobs) > 20 and set(jobs) <= {"COMPLETED", "COMPLETING"}
     run(tmp_path, "--config", "results=local")

@@ -8,15 +8,21 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import pytest
 import urllib3
 import yaml
-from running import ROOT, run, save_config
 
 from morphograph import InputError
 from morphograph.settings import complete, mistakes, schema
 from morphograph.sources import neuromorpho
 from morphograph.tables import read_table
+from running import ROOT, run, save_config
 
 CELLS = [
-    {"neuron_name": f"cell {k}", "archive": "Some Lab", "species": "rat", "cell_type": ["interneuron", "basket" if k % 2 else "pyramidal"], "_links": {}}
+    {
+        "neuron_name": f"cell {k}",
+        "archive": "Some Lab",
+        "species": "rat",
+        "cell_type": ["interneuron", "basket" if k % 2 else "pyramidal"],
+        "_links": {},
+    }
     for k in range(12)
 ]
 
@@ -25,7 +31,11 @@ class Service(BaseHTTPRequestHandler):
     def do_GET(self):
         address = urlsplit(self.path)
         self.server.requests.append(self.path)
-        status, body = (503, "busy") if self.server.fails(self.path) else self.answer(unquote(address.path), parse_qs(address.query))
+        status, body = (
+            (503, "busy")
+            if self.server.fails(self.path)
+            else self.answer(unquote(address.path), parse_qs(address.query))
+        )
         self.send_response(status)
         self.end_headers()
         self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
@@ -37,16 +47,26 @@ class Service(BaseHTTPRequestHandler):
     def answer(self, path, query):
         if path == "/api/neuron/select":
             terms = [term.split(":") for term in query["q"] + query.get("fq", [])]
-            found = [cell for cell in CELLS if all(any(value in cell[field] for value in values.split(",")) for field, values in terms)]
+            found = [
+                cell
+                for cell in CELLS
+                if all(any(value in cell[field] for value in values.split(",")) for field, values in terms)
+            ]
             page, size = int(query["page"][0]), int(query["size"][0])
-            answer = {"_embedded": {"neuronResources": found[page * size : (page + 1) * size]}, "page": {"totalPages": -(-len(found) // size)}}
+            answer = {
+                "_embedded": {"neuronResources": found[page * size : (page + 1) * size]},
+                "page": {"totalPages": -(-len(found) // size)},
+            }
             return (200, answer) if found else (404, {})
         if path.startswith("/dableFiles/some lab/CNG version/cell ") and "cell 11" not in path:
             return 200, f"1 1 0 0 0 1 -1\n2 3 {int(path.split()[-1].removesuffix('.CNG.swc')) + 1} 0 0 1 1\n"
         if path == "/search":
             return 200, [{"lat": "0.0", "lon": "0.0"}]
         if path == "/status":
-            return 200, "Connected as: 1\nCurrent time: now\nAnnounced endpoint: none\nRate limit: 2\n2 slots available now.\n"
+            return (
+                200,
+                "Connected as: 1\nCurrent time: now\nAnnounced endpoint: none\nRate limit: 2\n2 slots available now.\n",
+            )
         if path == "/interpreter":
             spots = [(0, 0), (0.001, 0), (-0.001, 0), (0, 0.001)]
             nodes = [{"type": "node", "id": k, "lon": x, "lat": y} for k, (x, y) in enumerate(spots, 1)]
@@ -89,8 +109,14 @@ def test_queries_are_paged_retried_and_resumed(tmp_path, server, monkeypatch):
 def test_sources_feed_the_workflow_and_reruns_are_offline(tmp_path, server):
     (tmp_path / "places.csv").write_text("sample,place,lat,lon\nnamed,Null Island,,\nlocated,,0.0001,0\n")
     groups = {name: {"cell_type": name} for name in ("basket", "pyramidal")}
-    cells = {"kind": "swc", "source": {"neuromorpho": {"url": server.url, "query": {"species": "rat"}, "groups": groups}}}
-    towns = {"kind": "network", "source": {"osm": {"places": "places.csv", "overpass_url": server.url, "nominatim_url": server.url}}}
+    cells = {
+        "kind": "swc",
+        "source": {"neuromorpho": {"url": server.url, "query": {"species": "rat"}, "groups": groups}},
+    }
+    towns = {
+        "kind": "network",
+        "source": {"osm": {"places": "places.csv", "overpass_url": server.url, "nominatim_url": server.url}},
+    }
     save_config(tmp_path, {"cells": cells, "towns": towns})
     targets = ("results/cells/qc.tsv", "results/towns/qc.tsv")
     assert "has no file: cell 11" in run(tmp_path, *targets)

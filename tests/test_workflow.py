@@ -9,14 +9,14 @@ import time
 import nibabel
 import numpy as np
 import pytest
-import reference
 from PIL import Image
-from running import COMMAND, assert_same_tables, call, make_cohort, run, save_config, save_sheet, stamps
 from scipy import stats
 
+import reference
 from morphograph import log_jacobian, read_graph
 from morphograph.demo.brains import LESION_CENTRE, LESION_RADIUS
 from morphograph.tables import read_table
+from running import COMMAND, assert_same_tables, call, make_cohort, run, save_config, save_sheet, stamps
 
 HOSTILE = "<b>=1+1 $x_{a}$</script>"
 QUICK = {"classify": {"splits": 3}, "cluster": {"starts": 2}}
@@ -34,9 +34,23 @@ def study(tmp_path_factory):
     save_sheet(folder / "cells", [*rows, {"sample": "broken", "path": "{empty}.swc", "group": "stellate"}])
     make_cohort(folder / "brains", "warp", 8)
     cells = {"kind": "swc", "samples": "cells/samples.tsv", "branch_table": True, **QUICK}
-    cells |= {"feature_sets": ["invariant", "extended", "gromov_wasserstein"], "gromov_wasserstein": {"points": 20, "starts": 1}}
-    brains = {"kind": "warp", "samples": "brains/samples.tsv", "labels": "brains/labels.nii.gz", "label_table": "brains/labels.tsv"}
-    brains |= {"groups": ["control", "atrophy"], "parcel_voxels": [10], "thresholds": {"nearest": [50]}, "communities": {}, "permutations": 200}
+    cells |= {
+        "feature_sets": ["invariant", "extended", "gromov_wasserstein"],
+        "gromov_wasserstein": {"points": 20, "starts": 1},
+    }
+    brains = {
+        "kind": "warp",
+        "samples": "brains/samples.tsv",
+        "labels": "brains/labels.nii.gz",
+        "label_table": "brains/labels.tsv",
+    }
+    brains |= {
+        "groups": ["control", "atrophy"],
+        "parcel_voxels": [10],
+        "thresholds": {"nearest": [50]},
+        "communities": {},
+        "permutations": 200,
+    }
     save_config(folder, {"my cells": cells, "brains": brains}, results="résultats 1")
     return folder, run(folder)
 
@@ -45,17 +59,25 @@ def study(tmp_path_factory):
 def test_graph_tables_hold_the_right_numbers(study):
     folder, console = study
     results = folder / "résultats 1/my cells"
-    qc, features = (read_table(results / name).set_index("sample") for name in ("qc.tsv", "features/full/invariant.tsv"))
+    qc, features = (
+        read_table(results / name).set_index("sample") for name in ("qc.tsv", "features/full/invariant.tsv")
+    )
     assert qc["status"].value_counts().to_dict() == {"ok": 24, "excluded": 1}
     assert "no data rows" in qc["reason"]["broken"] and "Excluded broken" in console and "report.html" in console
     expected = reference.network_features(read_graph(folder / "cells/files/stellate_02.swc"))
     assert features.loc["007", list(expected)].to_dict() == pytest.approx(expected, rel=1e-5)
-    assert read_table(results / "branches.tsv").groupby("sample")["length"].sum()["NA"] == pytest.approx(qc["length_kept"]["NA"])
-    differences = read_table(results / "differences.tsv").set_index(["feature_set", "group_a", "group_b", "feature"]).sort_index()
+    assert read_table(results / "branches.tsv").groupby("sample")["length"].sum()["NA"] == pytest.approx(
+        qc["length_kept"]["NA"]
+    )
+    differences = (
+        read_table(results / "differences.tsv").set_index(["feature_set", "group_a", "group_b", "feature"]).sort_index()
+    )
     circuity = features["circuity"][features["group"] != ""]
     scaled = ((circuity - circuity.min()) / np.ptp(circuity)).groupby(features["group"])
     row = differences.loc["invariant", "stellate", "tortuous", "circuity"]
-    assert row["wasserstein"] == pytest.approx(stats.wasserstein_distance(scaled.get_group("stellate"), scaled.get_group("tortuous")))
+    assert row["wasserstein"] == pytest.approx(
+        stats.wasserstein_distance(scaled.get_group("stellate"), scaled.get_group("tortuous"))
+    )
     assert row["q"] < 0.05 and row["hedges_g"] > 2
     assert read_table(results / "classification.tsv")["accuracy"].min() > 0.6
     assert read_table(results / "predictions.tsv")["predicted"].tolist() == ["tortuous"] * 2
@@ -72,11 +94,14 @@ def test_the_planted_lesion_is_recovered(study):
         assert len(core) and (core["q"] < 0.05).all() and (core["hedges_g"] < 0).all()
         assert (away[tests["q"] < 0.05] < 2.5 * LESION_RADIUS).mean() > 0.8
     first = np.asarray(nibabel.load(results / "labels.nii.gz").dataobj) == 1
-    means = [[log_jacobian(path).get_fdata()[first].mean() for path in (study[0] / "brains/files").glob(f"{group}*")] for group in ("atrophy", "control")]
+    means = [
+        [log_jacobian(path).get_fdata()[first].mean() for path in (study[0] / "brains/files").glob(f"{group}*")]
+        for group in ("atrophy", "control")
+    ]
     t = stats.ttest_ind(*means, equal_var=False).statistic
     assert read_table(results / "tests/mean.tsv")["t"][0] == pytest.approx(t, rel=1e-4)
     assert nibabel.load(results / "maps/mean_t.nii.gz").get_fdata()[first] == pytest.approx(t, rel=1e-4)
-    assert len(list((results / "communities").iterdir())) == 4 and (results / "tests/kl_k50.tsv").exists()
+    assert len(list((results / "communities").glob("*.gz"))) == 4 and (results / "tests/kl_k50.tsv").exists()
 
 
 @pytest.mark.xdist_group("study")
@@ -89,11 +114,16 @@ def test_pages_work_offline_in_a_browser(study, width):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, problems = browser.new_page(viewport={"width": width, "height": 800}, offline=True), []
         page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or problems.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("file:", "data:", "blob:")) or problems.append(request.url),
+        )
         for name in ("my cells", "brains"):
             page.goto((study[0] / "résultats 1" / name / "report.html").as_uri())
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate("document.images.length > 3 && [...document.images].every(image => image.naturalWidth > 0)")
+            assert page.evaluate(
+                "document.images.length > 3 && [...document.images].every(image => image.naturalWidth > 0)"
+            )
             if name == "my cells":
                 assert HOSTILE in page.inner_text("#findings") and "Excluded 1 of 25" in page.inner_text(".notice")
                 assert page.locator("b").count() == 0
@@ -128,9 +158,12 @@ def test_masks_reduction_objects_and_a_single_sample(tmp_path):
     reduction = read_table(tmp_path / "results/eyes/reduction.tsv").set_index(["sample", "level"])
     exported = read_graph(tmp_path / "results/eyes/graphs/0.5/healthy_01.graphml")
     assert exported.length == pytest.approx(reduction["length"]["healthy_01", "0.5"])
-    assert read_table(tmp_path / "results/eyes/features/0.5/summary17.tsv")["n_nodes"].tolist() == reduction["n_nodes"][:, "0.5"].tolist()
+    assert (
+        read_table(tmp_path / "results/eyes/features/0.5/summary17.tsv")["n_nodes"].tolist()
+        == reduction["n_nodes"][:, "0.5"].tolist()
+    )
     assert read_table(tmp_path / "results/eyes/classification.tsv")["level"].tolist() == ["full", "trimmed", "0.5"]
-    assert len(list((tmp_path / "results/eyes/overlays").iterdir())) == 8
+    assert len(list((tmp_path / "results/eyes/overlays").glob("*.png"))) == 8
     assert len(read_table(tmp_path / "results/town/features/full/extended.tsv")) == 1
     objects = read_table(tmp_path / "results/fields/qc.tsv")
     assert objects["sample"].tolist()[:2] == ["f1#1", "f1#2"] and objects["slide"].tolist() == list("AAAABBBB")
@@ -139,7 +172,11 @@ def test_masks_reduction_objects_and_a_single_sample(tmp_path):
 @pytest.fixture
 def cells(tmp_path):
     rows = make_cohort(tmp_path, "swc")
-    save_config(tmp_path, {"d": {"kind": "swc", "samples": "samples.tsv", "feature_sets": ["boeing"], "analyses": ["compare"]}}, batch_size=6)
+    save_config(
+        tmp_path,
+        {"d": {"kind": "swc", "samples": "samples.tsv", "feature_sets": ["boeing"], "analyses": ["compare"]}},
+        batch_size=6,
+    )
     return rows
 
 
@@ -147,7 +184,9 @@ def test_only_what_changed_is_recomputed(tmp_path, cells):
     def rerun_batches():
         before = stamps(tmp_path, "results/d/work/graphs/full/*")
         run(tmp_path, "results/d/distances.tsv")
-        return sum(before.get(path) != stamp for path, stamp in stamps(tmp_path, "results/d/work/graphs/full/*").items())
+        return sum(
+            before.get(path) != stamp for path, stamp in stamps(tmp_path, "results/d/work/graphs/full/*").items()
+        )
 
     save_sheet(tmp_path, cells[1:])
     assert rerun_batches() >= 2
@@ -164,7 +203,9 @@ def test_only_what_changed_is_recomputed(tmp_path, cells):
 
 
 def test_a_killed_run_resumes_to_the_tables_of_any_other_order_batch_size_and_core_count(tmp_path, cells):
-    process = subprocess.Popen([COMMAND, "run", "my.yaml"], cwd=tmp_path, start_new_session=True, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [COMMAND, "run", "my.yaml"], cwd=tmp_path, start_new_session=True, stderr=subprocess.DEVNULL
+    )
     while not list(tmp_path.glob("results/d/logs/measure_graphs/*/*/*")) and process.poll() is None:
         time.sleep(0.02)
     os.killpg(process.pid, signal.SIGKILL)
@@ -172,7 +213,16 @@ def test_a_killed_run_resumes_to_the_tables_of_any_other_order_batch_size_and_co
     run(tmp_path, "--unlock")
     run(tmp_path)
     save_sheet(tmp_path, cells[::-1])
-    run(tmp_path, "other/d/distances.tsv", "other/d/differences.tsv", "--cores", "1", "--config", "results=other", "batch_size=100")
+    run(
+        tmp_path,
+        "other/d/distances.tsv",
+        "other/d/differences.tsv",
+        "--cores",
+        "1",
+        "--config",
+        "results=other",
+        "batch_size=100",
+    )
     assert_same_tables(tmp_path / "results", tmp_path / "other")
 
 

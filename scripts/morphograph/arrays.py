@@ -55,3 +55,9 @@ def offsets_of(counts: Any) -> Array:
 
 def norms(vectors: Array) -> Array:
     return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def group_means(positions: Array, labels: Array) -> Array:
+    totals = np.zeros((labels.max() + 1, positions.shape[1]))
+    np.add.at(totals, labels, positions)
+    return totals / np.maximum(np.bincount(labels), 1)[:, None]

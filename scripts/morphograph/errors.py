@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
+from typing import SupportsFloat
 
 StrPath = str | Path
 
@@ -26,6 +27,7 @@ class InputError(ValueError):
 @contextmanager
 def reading(path: StrPath, what: str, *failures: type[Exception]) -> Iterator[None]:
     """Turn a library's `failures` into an InputError, and make every InputError name `path`."""
+    unreadable: tuple[type[Exception], ...] = (OSError, EOFError, *failures)
     try:
         yield
     except InputError as error:
@@ -33,12 +35,12 @@ def reading(path: StrPath, what: str, *failures: type[Exception]) -> Iterator[No
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"cannot be opened ({error.strerror or error}). Check the path.", path) from error
-    except (OSError, EOFError, *failures) as error:
+    except unreadable as error:
         raise InputError(f"is not a readable {what} ({error}). Export or copy it again.", path) from error
 
 
-def check_limit(count: float, limit: int, what: str, remedy: str) -> None:
-    if count > limit:
+def check_limit(count: SupportsFloat, limit: int, what: str, remedy: str) -> None:
+    if float(count) > limit:
         raise InputError(f"has {count:,.0f} {what}, and the limit is {limit:,}. {remedy}")
 
 

@@ -25,7 +25,7 @@ def logged(path: StrPath) -> Iterator[None]:
     console = logging.StreamHandler()
     console.setLevel(logging.WARNING)
     console.addFilter(lambda record: record.name == log.name)
-    handlers = [logging.FileHandler(path, "w", encoding="utf-8"), console]
+    handlers: list[logging.Handler] = [logging.FileHandler(path, "w", encoding="utf-8"), console]
     logging.basicConfig(format="%(message)s", handlers=handlers)
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)

@@ -30,7 +30,7 @@ def assess(records: list[Record], sheet: StrPath, settings: Settings) -> Quality
     _exclude_other_dimension(records)
     qc = pd.DataFrame(records)
     own = pd.DataFrame([rows[source] for source in qc["source"]])
-    qc.insert(1, "group", own[settings["group"]] if settings["group"] in own else "")
+    qc.insert(1, "group", own.get(settings["group"], ""))
     _stop_if_too_many(qc)
     ok = qc["status"] == "ok"
     design = qc[["sample", "group"]].copy()
@@ -57,7 +57,10 @@ def _exclude_other_dimension(records: list[Record]) -> None:
     usual = max(sorted(counts, reverse=True), key=counts.__getitem__, default=None)
     for record in records:
         if record.get("dim", usual) != usual:
-            reason = f"is {record['dim']}D in a {usual}D cohort, and their features cannot be compared. Set `project_xy: true` to use all in 2D."
+            reason = (
+                f"is {record['dim']}D in a {usual}D cohort, and their features cannot be compared. Set `project_xy: "
+                "true` to use all in 2D."
+            )
             record |= {"status": "excluded", "reason": reason}
 
 
@@ -69,7 +72,8 @@ def _stop_if_too_many(qc: pd.DataFrame) -> None:
     lost = total - qc.loc[qc["status"] == "ok", "source"].nunique()
     if lost > MAX_EXCLUDED * total:
         raise InputError(
-            f"{lost:,} of {total:,} samples would be excluded, more than a tenth. Correct or remove the ones named above."
+            f"{lost:,} of {total:,} samples would be excluded, more than a tenth. Correct or remove the ones named "
+            "above."
         )
     if groups := sorted(set(excluded["group"]) - set(qc.loc[qc["status"] == "ok", "group"]) - {""}):
         raise InputError(

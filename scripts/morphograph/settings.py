@@ -100,7 +100,7 @@ def misplaced_keys(value: Settings, node: Settings, kind: str) -> Iterator[str]:
 
 
 def resolve(given: Settings, section: str | None = None) -> Settings:
-    """A dataset's settings (or one section of them) for a Python call: the defaults, with `given` checked and laid over."""
+    """A dataset's settings, or one section, for a Python call: the defaults, with `given` checked and laid over."""
     node = dataset_schema()["properties"][section] if section else {**dataset_schema(), "required": []}
     given = {key: value for key, value in given.items() if value is not None}
     if not given:

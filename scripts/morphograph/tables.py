@@ -40,7 +40,7 @@ def stack(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 def labelled(table: pd.DataFrame, **keys: object) -> pd.DataFrame:
     """The table with constant columns in front."""
-    return table.assign(**keys)[[*keys, *table.columns]]  # type: ignore[arg-type]
+    return table.assign(**keys)[[*keys, *table.columns]]
 
 
 def _substitute(column: pd.Series, pattern: re.Pattern[str], replacement: str) -> pd.Series:

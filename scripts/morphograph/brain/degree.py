@@ -108,7 +108,7 @@ def _each_tile(tiled: Tiled, work: Callable[[int], _T], threads: int) -> Iterato
         yield from pool.map(work, tiles)
 
 
-def _within(tiled: Tiled, tile: int, cut: float) -> Array:
+def _within(tiled: Tiled, tile: int, cut: np.float32) -> Array:
     """This tile and the later ones that may hold a distance within the cut-off."""
     return tile + np.flatnonzero(tiled.least_distances(tile)[tile:] <= cut)
 

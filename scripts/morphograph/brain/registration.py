@@ -30,7 +30,8 @@ def register(image: str, template: str, warp: str, affine: str, seed: int) -> No
         log.info("%s\n%s%s", command, run.stdout, run.stderr)
         if run.returncode or not Path(scratch, "out_1Warp.nii.gz").exists():
             raise InputError(
-                f"could not be registered to {template}. Check that both are 3D brain images; ANTs' output is in the log.",
+                f"could not be registered to {template}. Check that both are 3D brain images; ANTs' output is in the "
+                "log.",
                 image,
             )
         shutil.move(Path(scratch, "out_0GenericAffine.mat"), affine)

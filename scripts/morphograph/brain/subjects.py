@@ -23,7 +23,8 @@ def log_values(member: Record, parcels: Parcellation, settings: Settings) -> Arr
     with reading(path, "image"):
         if not field.grid.matches(parcels.grid):
             raise InputError(
-                f"its grid ({field.grid}) differs from the cohort's ({parcels.grid}). Register all subjects to one template."
+                f"its grid ({field.grid}) differs from the cohort's ({parcels.grid}). Register all subjects to one "
+                "template."
             )
         if kind == "warp":
             values = determinants(field, parcels.inside, settings["jacobian"], path)

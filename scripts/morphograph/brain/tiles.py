@@ -1,4 +1,4 @@
-"""Profiles laid out for the pairwise kernels: in tiles of similar parcels, so that whole tiles can be judged at once."""
+"""Profiles laid out for the pairwise kernels, in tiles of similar parcels that can be judged whole."""
 
 from typing import NamedTuple
 

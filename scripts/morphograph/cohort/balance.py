@@ -18,7 +18,7 @@ def sampler(method: str, labels: Array, seed: int) -> Any:
 
 
 def adapted_smote(values: Array, labels: Array, seed: int) -> tuple[Array, Array]:
-    """Fill each class with x + f (c - x): c its mean, f ~ N(1, s^2), s ~ U(0, its SD / 3), on [0, 1]-scaled features."""
+    """Fill each class with x + f (c - x): c its mean, f ~ N(1, s^2), s ~ U(0, its SD / 3). Features are on [0, 1]."""
     rng = np.random.default_rng(seed)
     classes, sizes = np.unique(labels, return_counts=True)
     parts = [values]

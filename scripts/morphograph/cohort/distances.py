@@ -52,7 +52,7 @@ def compare(cohort: Cohort, permutations: int, form: str, seed: int) -> Comparis
 
 
 def spearman_matrix(values: Array) -> Array:
-    """Ranks of the defined values; undefined ones take the middle rank, which keeps the matrix positive semidefinite."""
+    """Undefined values take the middle rank, which keeps the matrix positive semidefinite."""
     ranks = pd.DataFrame(values).rank()
     return np.atleast_2d(np.corrcoef(ranks.fillna(ranks.mean()).to_numpy(), rowvar=False))
 
@@ -116,7 +116,7 @@ def _compare_pair(
     for start in range(0, count, chunk):
         _, null_md, null_delta = statistics(relabeller.draw(min(chunk, count - start), rng))
         null_sum += null_md.sum()
-        as_far += np.count_nonzero(null_md >= md * (1 - 1e-9))
+        as_far += (null_md >= md * (1 - 1e-9)).sum()
         as_shifted += (~(np.abs(null_delta) < np.abs(delta) * (1 - 1e-9))).sum(axis=0)
     a, b = pair.values[~in_b], pair.values[in_b]
     table = {

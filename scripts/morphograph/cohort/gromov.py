@@ -18,7 +18,7 @@ def gromov_wasserstein(a: Array, b: Array, starts: int, seed: int = 0) -> float:
         coupling = np.full((n, n), 1 / n**2) if start == 1 else np.zeros((n, n))
         if start != 1:
             coupling[np.argsort(a.sum(axis=1)), np.argsort(b.sum(axis=1)) if start == 0 else rng.permutation(n)] = 1 / n
-        losses.append(ot.gromov.gromov_wasserstein2(a, b, weights, weights, symmetric=True, G0=coupling, tol_rel=1e-4))
+        losses.append(ot.gromov.gromov_wasserstein2(a, b, weights, weights, symmetric=True, G0=coupling, tol_rel=1e-3))
     return float(scale * np.sqrt(max(min(losses), 0)))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -114,7 +113,7 @@ def svm(values: Array, labels: Array, subjects: Array, balance: str, seed: int) 
 
 
 def _kernel_machine(values: Array, labels: Array, penalty: float, gamma: float, weight: str | None) -> Transform:
-    """Scores that sum to 1 and are largest for the predicted group. BLAS makes the kernel far faster than libsvm does."""
+    """Scores that sum to 1 and peak at the predicted group. BLAS makes the kernel far faster than libsvm does."""
     model = SVC(kernel="precomputed", C=penalty, class_weight=weight).fit(rbf_kernel(values, gamma=gamma), labels)
 
     def scores(test: Array) -> Array:
@@ -147,8 +146,14 @@ def _members(values: Array, labels: Array, balance: str, n_trees: int, seed: int
     count = labels.max() + 1
     # Class weights act only in leaves that hold several samples, which a large cohort can afford.
     leaf = max(len(values) // 400, 1)
-    trees = ExtraTreesClassifier(n_trees, min_samples_leaf=leaf, class_weight=weight, random_state=seed).fit(values, labels)
-    members = [trees.predict_proba, _kernel_machine(values, labels, 3.0, 0.5 / values.shape[1], weight), _discriminant(values, labels)]
+    trees = ExtraTreesClassifier(n_trees, min_samples_leaf=leaf, class_weight=weight, random_state=seed).fit(
+        values, labels
+    )
+    members = [
+        trees.predict_proba,
+        _kernel_machine(values, labels, 3.0, 0.5 / values.shape[1], weight),
+        _discriminant(values, labels),
+    ]
 
     def scores(test: Array) -> Array:
         scaled = scale(test)

@@ -1,6 +1,6 @@
 """Every classification table, from held-out predictions alone, so all models are scored alike."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -65,7 +65,7 @@ def score(predictions: pd.DataFrame) -> Scores:
     return Scores(pd.DataFrame(rows)[KEYS + SCORE_COLUMNS], stack(classes), stack(confusions))
 
 
-def _summary(own: pd.DataFrame, samples: pd.DataFrame, cross_validated: bool) -> dict[str, float | str]:
+def _summary(own: pd.DataFrame, samples: pd.DataFrame, cross_validated: bool) -> dict[str, Any]:
     by_split = own.groupby("split")["correct"].mean()
     # Folds make one pass over the cohort together; random splits are repeats of one experiment.
     passes = own.assign(split=0) if cross_validated else own
@@ -73,7 +73,7 @@ def _summary(own: pd.DataFrame, samples: pd.DataFrame, cross_validated: bool) ->
     balanced = passes.groupby(["split", "group"])["correct"].mean().groupby("split").mean().mean()
     one_out = cross_validated and len(by_split) == own["subject"].nunique()
     shares = samples["group"].value_counts(normalize=True)
-    summary: dict[str, float | str] = {
+    summary: dict[str, Any] = {
         "accuracy": accuracy,
         "accuracy_sd": by_split.sem() if one_out else by_split.std(),
         "balanced_accuracy": balanced,

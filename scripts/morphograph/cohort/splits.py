@@ -31,10 +31,10 @@ def random_splits(cohort: Cohort, count: int, seed: int) -> list[Split]:
     for index in range(count):
         rng = np.random.default_rng([seed, index])
         # Subjects that span groups cannot be stratified, so draw until every group is on both sides.
-        best, best_score = np.zeros(0), (-1, -1)
+        best, best_score = np.zeros(0, bool), [-1, -1]
         for _ in range(200):
             held = _hold_out(strata, rng)
-            score = (np.count_nonzero(table[~held].sum(axis=0)), np.count_nonzero(table[held].sum(axis=0)))
+            score = [int(table[side].any(axis=0).sum()) for side in (~held, held)]
             if score > best_score:
                 best, best_score = held, score
             if min(score) == table.shape[1]:

@@ -1,4 +1,4 @@
-"""Synthetic warps on nilearn's bundled template: `atrophy` subjects have shrunk about one point of the left temporal lobe."""
+"""Synthetic warps on nilearn's bundled template: `atrophy` subjects have shrunk in the left temporal lobe."""
 
 from functools import cache
 from pathlib import Path

@@ -1,7 +1,6 @@
 """Numbers that describe a graph. `catalogue.FEATURE_SETS` lists the sets."""
 
 from importlib import import_module
-from typing import Any
 
 from morphograph.catalogue import FEATURE_SETS
 from morphograph.errors import InputError, suggest

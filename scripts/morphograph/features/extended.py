@@ -74,7 +74,7 @@ def _neurites(branches: Branches, whole: Features) -> Features:
     graph = branches.graph
     assert graph.types is not None
     masks = {name: own for name, codes in NEURITES.items() if (own := np.isin(graph.types, codes)).any()}
-    features = {}
+    features: Features = {}
     for name, own in masks.items():
         found = whole if own.all() else arbor_features(branches, own)
         features |= {f"{name}_{key}": value for key, value in found.items()}

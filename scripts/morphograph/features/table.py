@@ -10,7 +10,7 @@ from morphograph.tables import stack
 
 
 def feature_table(batches: Sequence[StrPath], level: str, design: pd.DataFrame) -> pd.DataFrame:
-    """A row for each sample of the design. Samples may allow different features; the order does not depend on batches."""
+    """A row for each sample of the design. Samples may allow different features; batches do not affect the order."""
     parts, layouts, kept = [], set(), set(design["sample"])
     for path in batches:
         measured = {name: row for name, row in load_records(path).get(level, {}).items() if name in kept}

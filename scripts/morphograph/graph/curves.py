@@ -54,15 +54,17 @@ def smooth(graph: ShapeGraph, scale: float) -> ShapeGraph:
     points = graph.points.copy()
     arc = np.zeros(len(points))
     arc[graph.step_starts + 1] = graph.step_lengths
-    _smooth(graph.points, np.cumsum(arc), graph.offsets, float(scale), points)
+    # A small loop smoothed at the full scale would shrink to a point.
+    scales = np.where(graph.chords < graph.arc_lengths / 3, np.minimum(scale, graph.arc_lengths / 12), scale)
+    _smooth(graph.points, np.cumsum(arc), graph.offsets, scales, points)
     return normal_form(to_segments(replace(graph, points=points)), np.arange(graph.n_nodes))
 
 
 @njit(cache=True, fastmath=True)
-def _smooth(points: Array, arc: Array, offsets: Array, scale: float, out: Array) -> None:
+def _smooth(points: Array, arc: Array, offsets: Array, scales: Array, out: Array) -> None:
     total = np.empty(points.shape[1])
     for e in range(len(offsets) - 1):
-        first, last = offsets[e], offsets[e + 1] - 1
+        first, last, scale = offsets[e], offsets[e + 1] - 1, scales[e]
         for p in range(first + 1, last):
             total[:] = 0.0
             mass = 0.0

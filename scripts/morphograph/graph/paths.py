@@ -123,7 +123,9 @@ def _all_pairs(edges: Array, weights: Array, tie: float, distance: Array, paths:
                 its_lengths, its_counts, its_means = distance[u], paths[u], hops[u]
                 for t in range(n):
                     via = length + its_lengths[t], number * its_counts[t], mean + its_means[t]
-                    lengths[t], counts[t], means[t] = _better(lengths[t], counts[t], means[t], via[0], via[1], via[2], tie)
+                    lengths[t], counts[t], means[t] = _better(
+                        lengths[t], counts[t], means[t], via[0], via[1], via[2], tie
+                    )
         for t in later:
             distance[v, t] = distance[t, v] = lengths[t]
             paths[v, t] = paths[t, v] = counts[t]

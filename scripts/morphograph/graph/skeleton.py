@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from skan.csr import skeleton_to_csgraph
 from skimage.morphology import skeletonize
 
-from morphograph.arrays import Array, norms
+from morphograph.arrays import Array, group_means, norms
 from morphograph.errors import check_limit
 from morphograph.graph.normal import Segments, component_labels, normal_form, spanning_links, to_segments
 
@@ -48,13 +48,32 @@ def _shore(mask: Array) -> Array:
 
 
 def _thin(mask: Array) -> tuple[Array, Array]:
-    skeleton = skeletonize(mask)
+    skeleton = skeletonize(_without_stairs(mask) if mask.ndim == 2 else mask)
     check_limit(np.count_nonzero(skeleton), MAX_SKELETON_PIXELS, "skeleton pixels", "Crop it, or remove its noise.")
     points = where(skeleton).astype(float)
     if not _any_touch(points):
         return points, np.empty((0, 2), np.int64)  # skan raises when no two pixels touch
     adjacency = sparse.triu(skeleton_to_csgraph(skeleton)[0], format="coo")
     return points, np.column_stack([adjacency.row, adjacency.col])[adjacency.data > 0].astype(np.int64)
+
+
+def _without_stairs(mask: Array) -> Array:
+    """2D thinning eats a falling diagonal two pixels wide from its end, so such stretches are made one wide first."""
+    padded = np.pad(mask, 1)
+    flat, down = padded.ravel(), padded.shape[1]
+    at = np.flatnonzero(flat[:-1] > flat[1:])
+    for offset, wanted in (
+        (-down, 0),
+        (down - 1, 0),
+        (-down + 1, 0),
+        (-1, 1),
+        (down, 1),
+        (-down - 1, 1),
+        (down + 1, 1),
+    ):
+        at = at[flat[at + offset] == wanted]
+    flat[at] = False
+    return padded[1:-1, 1:-1]
 
 
 def _any_touch(points: Array) -> bool:
@@ -93,17 +112,28 @@ def _restore_lost(mask: Array, points: Array, links: Array) -> tuple[Array, Arra
     return points, links
 
 
-def merge_crossings(segments: Segments, pixel: float) -> Segments:
-    """Thinning splits a crossing into junctions a little apart. Those within the line's width are one again."""
+def tidy_junctions(segments: Segments, pixel: float) -> Segments:
+    """Undo what thinning invents within a line's width: split crossings, and spurs into the corners of blunt ends."""
     graph = normal_form(segments)
     assert graph.radii is not None
-    radius = (graph.radii[graph.offsets[:-1]] + graph.radii[graph.offsets[1:] - 1]) / 2
-    inner = np.flatnonzero((graph.degrees[graph.edges] > 2).all(axis=1) & (graph.arc_lengths <= radius + pixel))
+    radii = np.column_stack([graph.radii[graph.offsets[:-1]], graph.radii[graph.offsets[1:] - 1]])
+    degrees = graph.degrees[graph.edges]
+    inner = np.flatnonzero((degrees > 2).all(axis=1) & (graph.arc_lengths <= radii.mean(axis=1) + pixel))
     inner = inner[spanning_links(graph.n_nodes, graph.edges[inner])]
     group = component_labels(graph.n_nodes, graph.edges[inner])
     merged = to_segments(graph)
-    sizes = np.maximum(np.bincount(group, minlength=graph.n_nodes), 1)
-    for axis in range(graph.dim):
-        merged.vertices[: graph.n_nodes, axis] = np.bincount(group, graph.nodes[:, axis], graph.n_nodes) / sizes
+    merged.vertices[: group.max() + 1] = group_means(graph.nodes, group)
+    dropped = np.isin(np.arange(graph.n_edges), inner)
+    # A corner is sqrt(2) radii from its junction.
+    spurs = np.flatnonzero(
+        (degrees.min(axis=1) == 1) & (degrees.max(axis=1) > 2) & (graph.arc_lengths <= 1.6 * radii.max(axis=1))
+    )
+    tips, stems = (graph.edges[spurs, end(degrees[spurs], axis=1)] for end in (np.argmin, np.argmax))
+    left = np.bincount(group[graph.edges[~dropped]].ravel(), minlength=group.max() + 1) - np.bincount(
+        group[stems], minlength=group.max() + 1
+    )
+    dropped[spurs[left[group[stems]] > 0]] = True  # a blob that is all spurs keeps them
+    if len(blunt := group[stems][left[group[stems]] == 1]):
+        merged.vertices[blunt] = group_means(graph.nodes[tips], group[stems])[blunt]
     vertex = np.concatenate([group, np.arange(graph.n_nodes, len(merged.vertices))])
-    return replace(merged, links=vertex[merged.links[~np.isin(graph.step_edges, inner)]])
+    return replace(merged, links=vertex[merged.links[~dropped[graph.step_edges]]])

@@ -9,7 +9,7 @@ from morphograph.neural.morphognn import MorphoGNN
 from morphograph.neural.svarm import SVarM
 
 # model -> (network, Adam's learning rate)
-NETWORKS = {"morphognn": (MorphoGNN, 1e-3), "svarm": (SVarM, 1e-2)}
+NETWORKS: dict[str, tuple[type[torch.nn.Module], float]] = {"morphognn": (MorphoGNN, 1e-3), "svarm": (SVarM, 1e-2)}
 BATCH = 16
 
 

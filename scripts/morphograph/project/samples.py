@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from morphograph.covariates import check_design, encode
+from morphograph.covariates import Columns, check_design, encode
 from morphograph.errors import InputError, listing, suggest
 from morphograph.files import digest, file_name
 from morphograph.formats import format_of
@@ -144,7 +144,10 @@ class Samples:
                 spellings.setdefault(row.get(column, "").casefold(), set()).add(row.get(column, ""))
             for names in spellings.values():
                 if len(names) > 1:
-                    yield f"'{column}' holds {listing(map(repr, sorted(names)))}, which differ only in case. Spell them alike, or tell them apart."
+                    yield (
+                        f"'{column}' holds {listing(map(repr, sorted(names)))}, which differ only in case. Spell "
+                        "them alike, or tell them apart."
+                    )
         if "groups" in self.settings:
             known = sorted({row.get(self.settings["group"], "") for row in self.sheet.rows} - {""})
             unknown = [
@@ -162,12 +165,18 @@ def study_problems(rows: list[Row], settings: Settings) -> Iterator[str]:
     group, subject = settings["group"], settings["subject"] or "sample"
     pairs = {(row[subject], row[group]) for row in rows}
     if both := sorted(name for name, count in Counter(name for name, _ in pairs).items() if count > 1):
-        yield f"{listing(both)} stand in both groups, but the tests compare independent subjects. Keep each in one group."
+        yield (
+            f"{listing(both)} stand in both groups, but the tests compare independent subjects. Keep each in one group."
+        )
     sizes = Counter(name for _, name in pairs)
     small = [name for name in settings["groups"] if sizes[name] < MIN_GROUP]
     for name in small:
-        yield f"group '{name}' has {sizes[name]} subjects, under the three that a test needs. Add subjects, or choose other `groups`."
-    columns, first = {}, list({row[subject]: k for k, row in enumerate(rows)}.values())
+        yield (
+            f"group '{name}' has {sizes[name]} subjects, under the three that a test needs. Add subjects, or choose "
+            "other `groups`."
+        )
+    columns: Columns = {}
+    first = list({row[subject]: k for k, row in enumerate(rows)}.values())
     for name in settings["covariates"]:
         try:
             columns |= encode(name, {row["sample"]: row[name] for row in rows})

@@ -39,9 +39,9 @@ def read_whole(path: StrPath, settings: Settings) -> ShapeGraph:
 def finish(segments: Segments, kind: str, settings: Settings) -> ShapeGraph:
     """What every kind goes through: dimension, normal form, pruning, smoothing and joining."""
     vertices = segments.vertices
-    if vertices.shape[1] == 3 and len(segments.links):
-        if settings["project_xy"] or np.ptp(vertices[:, 2][segments.links]) == 0:
-            segments = replace(segments, vertices=vertices[:, :2])
+    heights = vertices[:, 2:][segments.links]
+    if heights.size and (settings["project_xy"] or np.ptp(heights) == 0):
+        segments = replace(segments, vertices=vertices[:, :2])
     if segments.radii is not None and len(segments.radii) and np.ptp(segments.radii) == 0:
         segments = replace(segments, radii=None)  # one radius everywhere is a placeholder
     graph = normal_form(segments, root_pin(segments) if segments.info.get("soma") else None)

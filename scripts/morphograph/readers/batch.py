@@ -14,7 +14,8 @@ FACTS = ("n_components", "length_read", "length_added", "length_lost", "mask_cov
 
 def read_batch(members: list[Record], settings: Settings) -> tuple[dict[str, ShapeGraph], list[Record]]:
     """`members` have a `sample`, a `path` and perhaps a tile's `centre`."""
-    graphs, records = {}, []
+    graphs: dict[str, ShapeGraph] = {}
+    records: list[Record] = []
     for member in sorted(members, key=lambda member: member["path"]):
         source = member["sample"]
         try:

@@ -18,7 +18,8 @@ AXES = {("x", "y"): None, ("lon", "lat"): LONLAT, ("longitude", "latitude"): LON
 
 
 def read(path: StrPath, settings: Settings) -> Segments:
-    return place(*read_once(_parse, path), settings)
+    segments, crs = read_once(_parse, path)
+    return place(segments, crs, settings)
 
 
 class _Document:
@@ -26,7 +27,10 @@ class _Document:
 
     def __init__(self, path: StrPath) -> None:
         with reading(path, "GraphML file", etree.XMLSyntaxError):
-            root = etree.fromstring(read_bytes(path).lstrip(), etree.XMLParser(resolve_entities=False, collect_ids=False, remove_blank_text=True))
+            root = etree.fromstring(
+                read_bytes(path).lstrip(),
+                etree.XMLParser(resolve_entities=False, collect_ids=False, remove_blank_text=True),
+            )
         self.graph = root.find("{*}graph")
         if self.graph is None:
             raise InputError("holds no <graph>. Save it with osmnx.save_graphml or networkx.write_graphml.")
@@ -37,14 +41,19 @@ class _Document:
             owners = ["graph", "node", "edge"] if key.get("for", "all") == "all" else [key.get("for")]
             for owner in owners:
                 self.keys.setdefault((owner, key.get("attr.name", key.get("id")).lower()), []).append(key.get("id"))
-        self.elements = {"graph": [self.graph], **{owner: self.graph.findall(f"{{*}}{owner}") for owner in ("node", "edge")}}
+        self.elements = {
+            "graph": [self.graph],
+            **{owner: self.graph.findall(f"{{*}}{owner}") for owner in ("node", "edge")},
+        }
 
     def values(self, owner: str, name: str) -> list[str | None]:
         """An attribute's text for the graph, each node or each edge; None where it is absent."""
-        found = {}
+        found: dict[object, str | None] = {}
         path = f"{'.' if owner == 'graph' else 'g:' + owner}/g:data[@key=$key]"
         for key in self.keys.get((owner, name), []):
-            cells = self.graph.xpath(path if self.space else path.replace("g:", ""), namespaces={"g": self.space or "none"}, key=key)
+            cells = self.graph.xpath(
+                path if self.space else path.replace("g:", ""), namespaces={"g": self.space or "none"}, key=key
+            )
             found |= {cell.getparent(): cell.text for cell in cells}
         return [found.get(element) for element in self.elements[owner]]
 

@@ -21,7 +21,8 @@ MAX_GIGABYTES = 5
 
 
 def read(path: StrPath, settings: Settings) -> Segments:
-    return place(*read_once(_parse, path, settings["layer"]), settings)
+    segments, crs = read_once(_parse, path, settings["layer"])
+    return place(segments, crs, settings)
 
 
 def read_once(parse: Callable[..., Any], path: StrPath, *options: Any) -> Any:

@@ -10,7 +10,7 @@ from morphograph.arrays import Array
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
 from morphograph.graph.shape import ShapeGraph
-from morphograph.graph.skeleton import merge_crossings, skeleton_segments, tree_of
+from morphograph.graph.skeleton import skeleton_segments, tidy_junctions, tree_of
 from morphograph.readers import finish, scale_of
 from morphograph.readers.foreground import foreground
 from morphograph.readers.image import load_image
@@ -61,7 +61,8 @@ def _segments(mask: Array, spacing: Array, settings: Settings, **facts: float) -
     segments = skeleton_segments(mask, spacing, settings["min_pixels"])
     if not len(segments.links):
         raise NoSkeletonError(
-            f"its skeleton has no piece of {settings['min_pixels']} pixels or more. Check the mask, or lower `min_pixels`."
+            f"its skeleton has no piece of {settings['min_pixels']} pixels or more. Check the mask, or lower "
+            "`min_pixels`."
         )
     assert segments.radii is not None
     info = {
@@ -71,7 +72,7 @@ def _segments(mask: Array, spacing: Array, settings: Settings, **facts: float) -
         "mask_cover": _cover(mask, spacing, segments),
         "pixel": float(spacing.mean()),
     }
-    merged = merge_crossings(segments, float(spacing.min()))
+    merged = tidy_junctions(segments, float(spacing.min()))
     return replace(merged, vertices=merged.vertices[:, ::-1], info=info)
 
 

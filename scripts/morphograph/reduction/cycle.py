@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from morphograph.arrays import Array
+from morphograph.arrays import Array, group_means
 from morphograph.dendrogram import cut
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.distances import resistances, snapped
 from morphograph.reduction.leaves import prune_to
-from morphograph.reduction.rebuild import Bundles, cluster_means, rebuild
+from morphograph.reduction.rebuild import Bundles, rebuild
 from morphograph.reduction.trim import trim
 from morphograph.settings import Settings
 
@@ -40,7 +40,7 @@ def merge_nodes(graph: ShapeGraph, labels: Array, allow_cycles: bool) -> ShapeGr
         if a != b:
             bundles.setdefault((min(a, b), max(a, b)), []).append(2 * e + (a > b))
     root = labels[graph.root] if graph.root >= 0 else -1
-    return rebuild(graph, cluster_means(graph.nodes, labels), bundles, root, allow_cycles)
+    return rebuild(graph, group_means(graph.nodes, labels), bundles, root, allow_cycles)
 
 
 def merge_edges(graph: ShapeGraph, labels: Array, allow_cycles: bool) -> ShapeGraph:
@@ -49,7 +49,7 @@ def merge_edges(graph: ShapeGraph, labels: Array, allow_cycles: bool) -> ShapeGr
     lone = np.bincount(labels)[labels] == 1
     owner = np.where(lone[:, None], graph.edges, n + labels[:, None]).ravel().tolist()
     touching = np.unique(np.column_stack([np.repeat(labels, 2), graph.edges.ravel()]), axis=0)
-    nodes = np.concatenate([graph.nodes, cluster_means(graph.nodes[touching[:, 1]], touching[:, 0])])
+    nodes = np.concatenate([graph.nodes, group_means(graph.nodes[touching[:, 1]], touching[:, 0])])
     # Per old node: the new nodes that inherit it, each with its branch ends there.
     heirs: list[dict[int, list[int]]] = [{} for _ in range(n)]
     for end, v in enumerate(graph.edges.ravel().tolist()):

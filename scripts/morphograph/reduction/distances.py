@@ -81,7 +81,7 @@ def nearest_chamfers(curves: Array) -> Array:
 
 @njit(cache=True, fastmath=True)
 def _against_block(curve: Array, block: Array, lanes: int, worst: bool, flat: bool, scratch: Array, out: Array) -> None:
-    """One curve against a block of curves stored by point, axis and lane, so that vector lanes hold different curves."""
+    """One curve against a block stored by point, axis and lane, so that vector lanes hold different curves."""
     count = len(curve)
     scratch[:] = 1e300
     out[:] = 0.0

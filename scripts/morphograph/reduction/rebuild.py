@@ -33,12 +33,6 @@ def simplify(graph: ShapeGraph) -> ShapeGraph:
     return normal_form(to_segments(graph), np.flatnonzero(keep))
 
 
-def cluster_means(positions: Array, labels: Array) -> Array:
-    totals = np.zeros((labels.max() + 1, positions.shape[1]))
-    np.add.at(totals, labels, positions)
-    return totals / np.maximum(np.bincount(labels), 1)[:, None]
-
-
 def rebuild(graph: ShapeGraph, nodes: Array, bundles: Bundles, root: int, allow_cycles: bool) -> ShapeGraph:
     """Returns the graph as it was if nothing of any length would be left."""
     edges = np.array(list(bundles), np.int64).reshape(-1, 2)
@@ -49,7 +43,7 @@ def rebuild(graph: ShapeGraph, nodes: Array, bundles: Bundles, root: int, allow_
     chosen = np.arange(len(edges))
     if graph.cycles == 0 and not allow_cycles:
         # Old branches first, then the shortest new edges.
-        order = np.lexsort((gaps, [len(bundle) > 1 for bundle in members]))
+        order = np.lexsort((gaps, np.array([len(bundle) > 1 for bundle in members])))
         chosen = np.sort(order[spanning_links(len(nodes), edges[order])])
     maker = _CurveMaker(graph)
     curves, radii, types = zip(*(maker.curve(members[e], *nodes[edges[e]]) for e in chosen), strict=True)

@@ -40,8 +40,9 @@ def features(page: Page, results: Results) -> None:
         )
         if len(missing := values.isna().sum().loc[lambda counts: counts > 0]):
             page.text(
-                f"Undefined in some samples: {listing((f'{feature} ({count:,})' for feature, count in missing.items()), 6)}. "
-                "Distances use the defined values; clustering fills in the cohort's median, and classifiers the training fold's."
+                "Undefined in some samples: "
+                f"{listing((f'{feature} ({count:,})' for feature, count in missing.items()), 6)}. Distances use the "
+                "defined values; clustering fills in the cohort's median, and classifiers the training fold's."
             )
 
 
@@ -58,28 +59,32 @@ def group_distances(page: Page, results: Results) -> None:
         page.findings.append(f"{far.group_a} and {far.group_b} {verdict} in shape ('{name}' features: {figures}).")
     elif found:
         page.findings.append(
-            f"{found} of {len(own)} pairs of groups differ in shape ('{name}' features, Holm p < {ALPHA}). Farthest apart are "
-            f"{far.group_a} and {far.group_b} ({figures}); closest are {near.group_a} and {near.group_b} (MD {near.md:.2f}, p = {near.p:.2g})."
+            f"{found} of {len(own)} pairs of groups differ in shape ('{name}' features, Holm p < {ALPHA}). Farthest "
+            f"apart are {far.group_a} and {far.group_b} ({figures}); closest are {near.group_a} and {near.group_b} "
+            f"(MD {near.md:.2f}, p = {near.p:.2g})."
         )
     else:
         page.findings.append(
             f"No pair of groups was shown to differ in shape ('{name}' features; the farthest pair has {figures})."
         )
+    for other, pairs in distances[distances["feature_set"] != name].groupby("feature_set", sort=False):
+        page.findings[-1] += f" Pairs that differ on '{other}': {(pairs['p'] < ALPHA).sum()} of {len(pairs)}."
     # One feature set, since a feature in two sets would be counted twice.
     widest = differences["feature_set"].value_counts().idxmax()
     tested = differences[differences["feature_set"] == widest]
-    tested = tested.assign(size=-tested["cliffs_delta"].abs(), missed=~(tested["q"] < ALPHA)).sort_values(
-        ["missed", "size"], kind="stable"
-    )
+    order = {"missed": ~(tested["q"] < ALPHA), "size": -tested["cliffs_delta"].abs(), "g": -tested["hedges_g"].abs()}
+    tested = tested.assign(**order).sort_values(list(order), kind="stable")
     names = tested.loc[~tested["missed"], "feature"].unique()
     page.findings.append(
-        f"{len(names)} of {tested['feature'].nunique()} '{widest}' features differ between some groups (q < {ALPHA}), most of all {', '.join(names[:3])}."
+        f"{len(names)} of {tested['feature'].nunique()} '{widest}' features differ between some groups (q < "
+        f"{ALPHA}), most of all {', '.join(names[:3])}."
         if len(names)
         else f"No single feature was shown to differ between groups (q < {ALPHA})."
     )
     page.section("Group distances")
     page.text(
-        "MD sums the Wasserstein distances between two groups over all features. Two samples of one population also have an MD above zero, so read it beside the mean under permutation."
+        "MD sums the Wasserstein distances between two groups over all features. Two samples of one population also "
+        "have an MD above zero, so read it beside the mean under permutation."
     )
     page.figure("distances", charts.distance_map(own), f"Morphological distance on '{name}'; * marks Holm p < {ALPHA}.")
     columns = {
@@ -116,9 +121,9 @@ def group_distances(page: Page, results: Results) -> None:
         "q": "q",
     }
     page.table(
-        tested.head(20),
+        tested.drop_duplicates("feature").head(20),
         columns,
-        "The largest differences, B minus A, significant ones first (differences.tsv has all).",
+        "The largest difference of each leading feature, B minus A, significant ones first (differences.tsv has all).",
     )
 
 
@@ -131,20 +136,23 @@ def clustering(page: Page, results: Results) -> None:
     if np.isnan(first.ari):
         weak = ", which is no clear structure" if first.silhouette < 0.25 else ""
         page.findings.append(
-            f"Clustering on '{first.name}' gives {first.clusters} clusters with a silhouette of {first.silhouette:.2f}{weak}."
+            f"Clustering on '{first.name}' gives {first.clusters} clusters with a silhouette of "
+            f"{first.silhouette:.2f}{weak}."
         )
     else:
         aris = ", ".join(
-            f"{row.ari:.2f} on '{name}' ({row.ari_min:.2f} to {row.ari_max:.2f} over starts)"
+            f"{row.ari:z.2f} on '{name}' ({row.ari_min:z.2f} to {row.ari_max:z.2f} over starts)"
             for name, row in tsne.iterrows()
         )
         page.findings.append(
-            f"Clusters found without the labels match the groups with an ARI of {aris}; 0 is chance and 1 a perfect match."
+            f"Clusters found without the labels match the groups with an ARI of {aris}; 0 is chance and 1 a perfect "
+            "match."
         )
     page.section("Clustering")
     if first.n_embedded < len(results.kept):
         page.text(
-            f"So that time grows in step with the cohort, a random {first.n_embedded:,} samples were embedded and clustered. Every other sample takes the place and cluster of its nearest among them."
+            f"So that time grows in step with the cohort, a random {first.n_embedded:,} samples were embedded and "
+            "clustered. Every other sample takes the place and cluster of its nearest among them."
         )
     if not results.groups:
         embedding = embedding.assign(group="cluster " + embedding["cluster"].astype(str))
@@ -152,7 +160,7 @@ def clustering(page: Page, results: Results) -> None:
     looks = {group: look(index, group) for index, group in enumerate(groups)}
     styles = {group: {"colour": colour, "shape": MARKERS[marker]} for group, (colour, marker) in looks.items()}
     tables = {
-        name + ("" if np.isnan(row.ari) else f" (ARI {row.ari:.2f})"): embedding[embedding["feature_set"] == name]
+        name + ("" if np.isnan(row.ari) else f" (ARI {row.ari:z.2f})"): embedding[embedding["feature_set"] == name]
         for name, row in tsne.iterrows()
     }
     page.save("embedding", charts.embeddings(tables))
@@ -160,7 +168,8 @@ def clustering(page: Page, results: Results) -> None:
         "scatter",
         panels=[_panel(title, table, styles) for title, table in tables.items()],
         legend=[{"name": group or UNLABELLED, **style} for group, style in styles.items()],
-        caption="t-SNE; the axes have no units. Hover over a point for its sample. Also saved as figures/embedding.svg.",
+        caption="t-SNE; the axes have no units. Hover over a point for "
+        "its sample. Also saved as figures/embedding.svg.",
     )
     columns = {
         "feature_set": "Features",
@@ -224,8 +233,8 @@ def classification(page: Page, results: Results) -> None:
         else "samples"
     )
     page.findings.append(
-        f"{subject} {verdict} on held-out {unit}: accuracy {best.accuracy:.2f} (95% interval {best.accuracy_low:.2f} to "
-        f"{best.accuracy_high:.2f}; always naming the largest group gives {best.majority:.2f}), balanced accuracy "
+        f"{subject} {verdict} on held-out {unit}: accuracy {best.accuracy:.2f} (95% interval {best.accuracy_low:.2f} "
+        f"to {best.accuracy_high:.2f}; always naming the largest group gives {best.majority:.2f}), balanced accuracy "
         f"{best.balanced_accuracy:.2f} (chance is {best.chance:.2f})."
         + " Being the best of several, this figure is slightly optimistic."
         * (len(scores) > 2)
@@ -239,7 +248,10 @@ def classification(page: Page, results: Results) -> None:
         if scores["protocol"].nunique() > 1
         else ""
     )
-    caption = f"Held-out accuracy, and its difference from the best on the same samples, with 95% intervals over {unit}.{mixed}"
+    caption = (
+        "Held-out accuracy, and its difference from the best on the same samples, with 95% intervals over "
+        f"{unit}.{mixed}"
+    )
     page.figure("ranking", charts.ranking(scores, names), caption)
     columns = {
         "name": "Classifier",
@@ -259,7 +271,10 @@ def classification(page: Page, results: Results) -> None:
         f"{names[0]}, by group (per_class.tsv).",
     )
     if len(importances := of_best("importances")):
-        caption = f"What {names[0]} relies on; bars show the SD over splits. Correlated features stand in for each other, so each loses little when permuted."
+        caption = (
+            f"What {names[0]} relies on; bars show the SD over splits. Correlated features stand in for each other, "
+            "so each loses little when permuted."
+        )
         page.figure("importances", charts.importances(importances), caption)
     if len(predicted := of_best("predictions")):
         chances = predicted.filter(regex="^p_").max(axis=1)

@@ -42,6 +42,7 @@ def brain_map(parcels: nibabel.Nifti1Image, table: pd.DataFrame, alpha: float) -
     )
     for image in (image for axes in figure.axes for image in axes.images if image.get_cmap().name == "gray"):
         image.set_clim(-8, 2.5)  # the parcelled tissue as a pale ground
+    figure.text(0.99, 0.5, "Hedges' g", rotation=90, ha="center", va="center")
     return figure
 
 
@@ -65,6 +66,7 @@ def volcanoes(tests: dict[str, pd.DataFrame], alpha: float) -> Figure:
 def agreement_map(agreement: pd.DataFrame, column: str, scale: str) -> Figure:
     keys = [key for key in ("dataset", "measure", "parcel_voxels") if agreement.filter(like=key).stack().nunique() > 1]
     a, b = (agreement[[f"{key}_{side}" for key in keys]].astype(str).agg(" / ".join, axis=1) for side in "ab")
+    a, b = (side.str.removeprefix(f"{agreement['dataset_a'].iloc[0]} / " * ("dataset" in keys)) for side in (a, b))
     names = list(dict.fromkeys([*a, *b]))
     values = np.full((len(names),) * 2, np.nan)
     rows, columns = a.map(names.index).to_numpy(), b.map(names.index).to_numpy()

@@ -55,13 +55,15 @@ def _quality(page: Page, results: Results) -> None:
         )
     if estimated := (kept["estimated"] != "").sum():
         page.notices.append(
-            f"{estimated:,} graphs have over {EXACT_NODES:,} nodes, so the features named under 'estimated' in qc.tsv are estimates."
+            f"{estimated:,} graphs have over {EXACT_NODES:,} nodes, so the features named under 'estimated' in "
+            "qc.tsv are estimates."
         )
     total = kept["length_kept"] + kept["length_lost"]
     kept = kept.assign(added=100 * kept["length_added"] / total, lost=100 * kept["length_lost"] / total)
     if halved := kept.loc[kept["lost"] > 20, "sample"].tolist():
         page.notices.append(
-            f"{len(halved):,} samples lost over a fifth of their length with their smaller pieces: {listing(halved, 5)}. See `components`."
+            f"{len(halved):,} samples lost over a fifth of their length with their smaller pieces: "
+            f"{listing(halved, 5)}. See `components`."
         )
     columns = {
         "n_nodes": "Nodes",
@@ -88,7 +90,8 @@ def _quality(page: Page, results: Results) -> None:
 def _overlays(page: Page, results: Results) -> None:
     kept = results.kept
     changed = (kept["length_added"] + kept["length_lost"]) / (kept["length_kept"] + kept["length_lost"])
-    images, size = [], 0
+    images: list[dict[str, str]] = []
+    size = 0
     for row in (
         kept.assign(changed=changed, fit=kept["mask_cover"] - changed).sort_values("fit", kind="stable").itertuples()
     ):
@@ -103,6 +106,7 @@ def _overlays(page: Page, results: Results) -> None:
     page.add(
         "images",
         images=images,
+        wide=kept["n_edges"].median() > 100,
         caption=f"Each graph (blue, nodes in orange) on its mask (grey), worst fit first. {shown} in overlays/.",
     )
 
@@ -137,8 +141,8 @@ def _shapes(page: Page, results: Results) -> None:
     page.figure(
         "direction_roses",
         shapes.roses(picked(averaged)),
-        f"Share of length by direction, each graph turned so that its mean direction is horizontal; mean of up to {ROSE_SAMPLES} "
-        "graphs a group. The dotted circle is no preference.",
+        "Share of length by direction, each graph turned so that its mean direction is horizontal; mean of up to "
+        f"{ROSE_SAMPLES} graphs a group. The dotted circle is no preference.",
     )
 
 

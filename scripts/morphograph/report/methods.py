@@ -21,7 +21,8 @@ _FEATURE_SETS = {
 _MODELS = {
     "forest": "a one-vs-rest random forest of 100 trees",
     "svm": "an RBF support vector machine tuned by an inner cross-validation",
-    "auto": "extremely randomised trees, an RBF support vector machine and a linear discriminant, pooled by inner cross-validation",
+    "auto": "extremely randomised trees, an RBF support vector machine and a linear discriminant, pooled by inner "
+    "cross-validation",
     "morphognn": "MorphoGNN ({points} points, {epochs} epochs)",
     "svarm": "SVarM ({points} points, {epochs} epochs)",
 }
@@ -63,7 +64,8 @@ def graph_methods(results: Results, versions: dict[str, str], seed: int) -> str:
         for name in settings["feature_sets"]
     ]
     sentences = [
-        f"{_SOURCES[settings['kind']]} (n = {len(results.kept):,}) were converted to {results.dim}D shape graphs with nodes of degree 2 merged, "
+        f"{_SOURCES[settings['kind']]} (n = {len(results.kept):,}) were converted to {results.dim}D shape graphs "
+        "with nodes of degree 2 merged, "
         + (
             "joining separate pieces by the shortest straight bridges"
             if joined
@@ -77,14 +79,16 @@ def graph_methods(results: Results, versions: dict[str, str], seed: int) -> str:
     unit = f"'{settings['subject']}'" if settings["subject"] else "field" if settings.get("objects") == "each" else ""
     if len(distances := results.table("distances")):
         sentences.append(
-            f"Groups were compared by the morphological distance ({settings['compare']['form']} form) over exact Wasserstein distances of "
-            f"features scaled to [0, 1], tested by {distances['permutations'].max():,} permutations{f' that respect {unit}' if unit else ''} with Holm's "
-            "correction; single features were tested by Cliff's delta under the same permutations, with the Benjamini-Hochberg correction."
+            f"Groups were compared by the morphological distance ({settings['compare']['form']} form) over exact "
+            f"Wasserstein distances of features scaled to [0, 1], tested by {distances['permutations'].max():,} "
+            f"permutations{f' that respect {unit}' if unit else ''} with Holm's correction; single features were "
+            "tested by Cliff's delta under the same permutations, with the Benjamini-Hochberg correction."
         )
     if len(clustering := results.table("clustering")):
         sentences.append(
             f"Samples were embedded by t-SNE (perplexity {min(30, (clustering['n_embedded'].max() - 1) / 3):.3g}, "
-            f"{settings['cluster']['starts']} random starts) and divided into {clustering['clusters'].iloc[0]} clusters by Ward's method."
+            f"{settings['cluster']['starts']} random starts) and divided into {clustering['clusters'].iloc[0]} "
+            "clusters by Ward's method."
         )
     if len(scores := results.table("classification")):
         sentences += _classification(scores, settings["classify"], unit)
@@ -103,11 +107,13 @@ def _classification(scores: pd.DataFrame, settings: Settings, unit: str) -> list
     ]
     sentences = [
         f"Groups were classified by {'; and by '.join(models)}{f', keeping each {unit} on one side' if unit else ''}.",
-        f"Imputation by the median, scaling, tuning and balancing by {_BALANCE[settings['balance']]} used the training samples only.",
+        f"Imputation by the median, scaling, tuning and balancing by {_BALANCE[settings['balance']]} used the "
+        "training samples only.",
     ]
     if 0.7 * scores["n"].max() > MAX_FITTED:
         sentences.append(
-            f"For linear scaling, each forest tree and each other model was fitted on at most {MAX_FITTED:,} random training samples."
+            f"For linear scaling, each forest tree and each other model was fitted on at most {MAX_FITTED:,} random "
+            "training samples."
         )
     return sentences
 
@@ -131,13 +137,16 @@ def warp_methods(
     )
     thresholds = _given(settings["thresholds"], tuple(settings["thresholds"]))
     return (
-        f"{source} were taken for {groups} subjects, {'including' if settings['include_affine'] else 'without'} the affine part, leaving out folded voxels. "
-        f"Anatomical labels were cut into {cuts}. For each subject, a dense graph of parcels was weighted by {weights['wasserstein']} of the Wasserstein "
-        f"distance between 15 quantiles, by {weights['kl']} of the symmetrised Gaussian Kullback-Leibler divergence, and by {weights['median_iqr']} of the "
-        "difference of medians over the mean interquartile range; a parcel's degree is its mean weight to all others. "
+        f"{source} were taken for {groups} subjects, {'including' if settings['include_affine'] else 'without'} the "
+        f"affine part, leaving out folded voxels. Anatomical labels were cut into {cuts}. For each subject, a dense "
+        f"graph of parcels was weighted by {weights['wasserstein']} of the Wasserstein distance between 15 "
+        f"quantiles, by {weights['kl']} of the symmetrised Gaussian Kullback-Leibler divergence, and by "
+        f"{weights['median_iqr']} of the difference of medians over the mean interquartile range; a parcel's degree "
+        "is its mean weight to all others. "
         + (f"Thresholded graphs ({thresholds}) served as a sensitivity analysis. " if thresholds else "")
-        + "The degrees, each parcel's mean and log standard deviation, and its mean similarity to a pool of other control subjects' parcels "
-        f"were compared between groups by {test}, with Benjamini-Hochberg control of the false discovery rate at {settings['alpha']} within each measure "
-        f"and family-wise p values from {settings['permutations']:,} Freedman-Lane permutations of the maximal t. Effect sizes are unadjusted Hedges' g. "
-        + _software(versions, seed)
+        + "The degrees, each parcel's mean and log standard deviation, and its mean similarity to a pool of other "
+        f"control subjects' parcels were compared between groups by {test}, with Benjamini-Hochberg control of "
+        f"the false discovery rate at {settings['alpha']} within each measure and family-wise p values from "
+        f"{settings['permutations']:,} Freedman-Lane permutations of the maximal t. Effect sizes are unadjusted "
+        "Hedges' g. " + _software(versions, seed)
     )

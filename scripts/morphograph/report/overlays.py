@@ -21,7 +21,7 @@ def overlay_path(folder: StrPath, sample: str) -> Path:
 
 def draw_overlays(mask: Array, spacing: Array, graphs: dict[str, ShapeGraph], folder: StrPath, crop: bool) -> None:
     """One picture for each graph; a stack is seen along z. With `crop`, only the graph's surroundings."""
-    flat, pixel = mask.any(axis=0) if mask.ndim == 3 else mask, spacing[::-1][:2]
+    flat, pixel = mask.max(axis=0) if mask.ndim == 3 else mask, spacing[::-1][:2]
     for name, graph in graphs.items():
         low, high = np.zeros(2, int), np.array(flat.shape[::-1])
         if crop:

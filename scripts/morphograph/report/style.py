@@ -84,7 +84,7 @@ def heat_map(
     axes.set_facecolor("#d9dee3")
     figure.colorbar(image, label=scale, shrink=0.7)
     for (i, j), note in np.ndenumerate(notes if notes is not None else np.empty((0, 0))):
-        if note and 0.085 * len(note) < cell + 0.05:
+        if note and 0.085 * len(str(note)) < cell + 0.05:
             axes.text(
                 j,
                 i,

@@ -72,20 +72,26 @@ def _findings(page: Page, findings: pd.DataFrame, regions: pd.DataFrame, sizes: 
     adjusted = f", adjusting for {', '.join(settings['covariates'])}" if settings["covariates"] else ""
     page.findings.append(
         f"{patients} ({sizes[patients]} subjects) was compared with {reference} ({sizes[reference]}) in "
-        f"{findings['parcels'].iloc[0]:,} parcels{adjusted}, at a false discovery rate of {settings['alpha']} for each measure."
+        f"{findings['parcels'].iloc[0]:,} parcels{adjusted}, at a false discovery rate of {settings['alpha']} for "
+        "each measure."
     )
     for name in DENSE:
         row, own = findings.loc[name], regions[regions["measure"] == name]
         if row.found:
             sides = [
-                f"{side} in {row[side]:,.0f}, most strongly in {', '.join(own[own[side] > 0].sort_values('mean_g', ascending=side == 'lower')['region'][:2])}"
+                f"{side} in {row[side]:,.0f}, most strongly in "
+                f"{', '.join(own[own[side] > 0].sort_values('mean_g', ascending=side == 'lower')['region'][:2])}"
                 for side in ("higher", "lower")
                 if row[side]
             ]
-            support = "" if name in CHECK_MEASURES else f" The mean, spread or reference degree supports {row.supported:,.0f}."
+            support = (
+                ""
+                if name in CHECK_MEASURES
+                else f" The mean, spread or reference degree supports {row.supported:,.0f}."
+            )
             page.findings.append(
-                f"{NAMES[name]} differs in {row.found:,.0f} parcel{'s' * int(row.found > 1)} ({row.found_fwe:,.0f} under family-wise "
-                f"correction). In {patients} it is {'; and '.join(sides)}.{support}"
+                f"{NAMES[name]} differs in {row.found:,.0f} parcel{'s' * int(row.found > 1)} ({row.found_fwe:,.0f} "
+                f"under family-wise correction). In {patients} it is {'; and '.join(sides)}.{support}"
             )
     if empty := [name for name in DENSE if not findings.loc[name, "found"]]:
         which = "any measure" if len(empty) == len(DENSE) else ", ".join(empty)
@@ -98,10 +104,12 @@ def _effects(
     (reference, patients), alpha = settings["groups"], settings["alpha"]
     page.section("Effects")
     page.text(
-        f"A positive effect means higher in {patients} than in {reference}. For the mean log-Jacobian of a subject-to-template warp, negative means "
-        f"that {patients} subjects are smaller there, and positive that they are larger. A higher spread means more uneven deformation within a parcel. "
-        "A lower degree means that a parcel is less like the rest of the subject's brain, whether it is too small or too large. One large lesion "
-        "lowers degree everywhere, so trust a degree finding where the mean, the spread or the reference degree (similarity to controls) supports it."
+        f"A positive effect means higher in {patients} than in {reference}. For the mean log-Jacobian of a "
+        f"subject-to-template warp, negative means that {patients} subjects are smaller there, and positive that "
+        "they are larger. A higher spread means more uneven deformation within a parcel. A lower degree means that "
+        "a parcel is less like the rest of the subject's brain, whether it is too small or too large. One large "
+        "lesion lowers degree everywhere, so trust a degree finding where the mean, the spread or the reference "
+        "degree (similarity to controls) supports it."
     )
     columns = {
         "measure": "Measure",
@@ -116,7 +124,8 @@ def _effects(
     page.table(
         findings,
         columns,
-        "Parcels found by each measure (findings.tsv). A parcel that is constant, or wholly folded in a subject, is not tested.",
+        "Parcels found by each measure (findings.tsv). A parcel that is constant, or wholly folded in a subject, is "
+        "not tested.",
     )
     for name, table in tests.items():
         if (table["q"] < alpha).any():
@@ -125,7 +134,10 @@ def _effects(
                 brain_figures.brain_map(parcels, table, alpha),
                 f"{NAMES[name]}: Hedges' g where q < {alpha}; z in mm.",
             )
-    caption = "Click a slice or move a slider. The subject's left is on the left; colours show effect size, significant or not, unless the box is ticked."
+    caption = (
+        "Click a slice or move a slider. The subject's left is on the left; colours show effect size, significant "
+        "or not, unless the box is ticked."
+    )
     page.add("viewer", data=brain_figures.viewer_data(parcels, tests, alpha), caption=caption)
     page.figure("volcanoes", brain_figures.volcanoes(tests, alpha), f"Every parcel; coloured where q < {alpha}.")
 

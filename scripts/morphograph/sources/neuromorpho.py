@@ -106,7 +106,8 @@ def fetch(settings: Settings, folder: Path) -> list[dict[str, Any]]:
         log.warning("Left out, since the archive lists them but has no file: %s", listing(absent, len(absent)))
     if len(absent) > len(cells) / 10:
         raise InputError(
-            f"the archive has no file for {len(absent)} of {len(cells)} cells. To ask again, delete the .absent files in {folder}."
+            f"the archive has no file for {len(absent)} of {len(cells)} cells. To ask again, delete the .absent "
+            f"files in {folder}."
         )
     return rows
 

@@ -21,7 +21,7 @@ def fetch(settings: Settings, network_type: str, folder: Path) -> list[dict[str,
             setattr(osmnx.settings, service, settings[service])
     sheet = read_sheet(settings["places"], ["sample"])
     places = [_place(row, settings["places"], line) for row, line in zip(sheet.rows, sheet.lines, strict=True)]
-    rows = []
+    rows: list[dict[str, Any]] = []
     for row, line, place in zip(sheet.rows, sheet.lines, places, strict=True):
         path = f"files/{file_name(row['sample'])}-{digest((place, settings['size'], network_type))[:8]}.graphml"
         if not (folder / path).exists():
