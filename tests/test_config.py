@@ -28,6 +28,7 @@ ROWS = [
         "\ufeff" + SHEET.replace("\n", "\r\n"),
         SHEET.replace("\n", "\r"),
         SHEET.replace("\t", ";"),
+        SHEET.replace("wild type", "wild\xa0type\u200b").replace("é", "e\u0301"),
         "sep=,\n" + SHEET.replace("\t", " , "),
         SHEET.replace("sample\tpath\tgroup", " Sample\tPATH \tGroup\t\t"),
         "Our cohort, 2026\t\t\n\n" + SHEET.replace("\n", "\n\t\t\n\n") + "# the end\n",
@@ -128,6 +129,7 @@ def test_a_network_without_pytorch_is_refused_up_front(tmp_path, monkeypatch):
     [
         ("1 5 2 7 3 n/a 4 9", "aaaabbbb", "missing for s5"),
         ("1 5 2 7 3 old 4 9", "aaaabbbb", "mixes numbers with text"),
+        ("1 5 2 7 3.5 8 4.066 9", "aaaabbbｂ", "differ only in case or form"),
         ("x x x x y y y y", "aaaabbbb", "confounded"),
         ("3 3 3 3 3 3 3 3", "aaaabbbb", "constant"),
         ("x x x y x x x x", "aaaabbbb", "single subject"),

@@ -19,6 +19,10 @@ def encode(name: str, cells: dict[str, str]) -> Columns:
         grouped = [cell for cell in cells.values() if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell)]
         if grouped and all(cell in grouped or "," not in cell for cell in cells.values()) and len(grouped) < len(cells):
             raise InputError(f"covariate '{name}' holds {grouped[0]}: thousands or decimals? Write it without a comma.")
+        if all(any(mark in cell for cell in cells.values()) for mark in ",."):
+            raise InputError(
+                f"covariate '{name}' has both commas and points. Use one decimal mark, and none for thousands."
+            )
         return {name: numbers}
     if numbers:
         sample = next(sample for sample, value in values.items() if value is None)

@@ -10,7 +10,7 @@ from morphograph.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
 from morphograph.covariates import encode
 from morphograph.errors import InputError, StrPath, listing
 from morphograph.jobs import log
-from morphograph.project.samples import SheetError, required_columns, study_problems
+from morphograph.project.samples import SheetError, in_study, required_columns, study_problems
 from morphograph.settings import Settings
 from morphograph.sheets import read_sheet
 
@@ -32,6 +32,8 @@ def assess(records: list[Record], sheet: StrPath, settings: Settings) -> Quality
     own = pd.DataFrame([rows[source] for source in qc["source"]])
     qc.insert(1, "group", own.get(settings["group"], ""))
     _stop_if_too_many(qc)
+    if others := Counter(row[settings["group"]] for row in rows.values() if not in_study(row, settings)):
+        log.warning("Left out, as not among `groups`: %s", listing(f"'{name}' ({n})" for name, n in others.items()))
     ok = qc["status"] == "ok"
     design = qc[["sample", "group"]].copy()
     if settings.get("objects") == "each":

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import NamedTuple
 from morphograph.errors import InputError, StrPath, check_limit, listing, reading
 
 MAX_MEGABYTES = 200
+PATH_COLUMNS = ("path", "image", "affine")
+_INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
 MISSING = {"", "na", "n/a", "nan", "null", "#n/a", "-", "."}
 
 
@@ -23,7 +26,12 @@ class Sheet(NamedTuple):
 
 
 def column_name(text: str) -> str:
-    return re.sub(r"\s+", "_", text.strip().lower())
+    return re.sub(r"\s+", "_", _as_seen(text).strip().lower())
+
+
+def _as_seen(text: str) -> str:
+    """Without differences that nobody can see, which would split one group or subject in two."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
 
 
 def read_sheet(path: StrPath, required: Sequence[str]) -> Sheet:
@@ -54,7 +62,10 @@ def read_sheet(path: StrPath, required: Sequence[str]) -> Sheet:
             remark = cells and cells[0].startswith("#") and not any(cells[1:])
             if any(cells) and not remark and [column_name(cell) for cell in cells[: len(header)]] != header:
                 cells += [""] * (len(header) - len(cells))
-                sheet.rows.append({name: cell for name, cell in zip(header, cells, strict=False) if name})
+                named = zip(header, cells, strict=False)
+                sheet.rows.append(
+                    {name: cell if name in PATH_COLUMNS else _as_seen(cell) for name, cell in named if name}
+                )
                 sheet.lines.append(line)
             line = start + reader.line_num + 1
         if not sheet.rows:

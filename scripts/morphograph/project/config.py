@@ -90,7 +90,7 @@ def _locate_files(settings: Settings, folders: list[Path]) -> Iterator[str]:
     osm = settings.get("source", {}).get("osm", {})
     for owner, key in [(osm, "places"), *((settings, key) for key in ("samples", "labels", "label_table", "template"))]:
         if owner.get(key):
-            tried = list(dict.fromkeys(folder / Path(owner[key]).expanduser() for folder in folders))
+            tried = list(dict.fromkeys(folder / Path(owner[key].replace("\\", "/")).expanduser() for folder in folders))
             owner[key] = str(next((path for path in tried if path.is_file()), tried[0]))
             if not Path(owner[key]).is_file():
                 yield f"{key}: there is no file {' or '.join(map(str, tried))}. Correct the path."

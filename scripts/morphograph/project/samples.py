@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from morphograph.covariates import Columns, check_design, encode
 from morphograph.errors import InputError, listing, suggest
@@ -141,11 +142,13 @@ class Samples:
         for column in filter(None, (self.settings["group"], self.settings["subject"])):
             spellings: dict[str, set[str]] = {}
             for row in self.sheet.rows:
-                spellings.setdefault(row.get(column, "").casefold(), set()).add(row.get(column, ""))
+                spellings.setdefault(normalize("NFKC", row.get(column, "")).casefold().rstrip("."), set()).add(
+                    row.get(column, "")
+                )
             for names in spellings.values():
                 if len(names) > 1:
                     yield (
-                        f"'{column}' holds {listing(map(repr, sorted(names)))}, which differ only in case. Spell "
+                        f"'{column}' holds {listing(map(repr, sorted(names)))}, which differ only in case or form. Spell "
                         "them alike, or tell them apart."
                     )
         if "groups" in self.settings:

@@ -5,6 +5,7 @@ from typing import Any
 
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
+from morphograph.jobs import log
 from morphograph.readers import read_whole
 from morphograph.settings import Settings
 
@@ -21,7 +22,11 @@ def read_batch(members: list[Record], settings: Settings) -> tuple[dict[str, Sha
         try:
             found = _read(source, member["path"], settings | {"centre": member.get("centre")})
         except InputError as error:
-            records.append({"sample": source, "source": source, "status": "excluded", "reason": str(error)})
+            records.append(_excluded(source, str(error)))
+            continue
+        except Exception as error:  # a decoder's own failure on one odd file must not sink the cohort either
+            log.info("Reading %s failed", member["path"], exc_info=True)
+            records.append(_excluded(source, f"{member['path']}: could not be read ({error!r}). Export it again."))
             continue
         graphs |= found
         records += [{"sample": name, "source": source, **_record(graph)} for name, graph in found.items()]
@@ -37,6 +42,10 @@ def _read(name: str, path: str, settings: Settings) -> dict[str, ShapeGraph]:
     if not objects:
         raise InputError("holds only specks, with no skeleton of `min_pixels`. Check the mask.", path)
     return objects
+
+
+def _excluded(source: str, reason: str) -> Record:
+    return {"sample": source, "source": source, "status": "excluded", "reason": reason}
 
 
 def _record(graph: ShapeGraph) -> Record:

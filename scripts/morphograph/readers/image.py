@@ -41,7 +41,10 @@ def _picture(path: StrPath) -> Array:
 def _tiff(path: StrPath) -> Array:
     import tifffile
 
-    with reading(path, "TIFF file", ValueError, IndexError, RuntimeError, zlib.error), tifffile.TiffFile(path) as file:
+    with (
+        reading(path, "TIFF file", ValueError, LookupError, TypeError, ArithmeticError, RuntimeError, zlib.error),
+        tifffile.TiffFile(path) as file,
+    ):
         series = file.series[0]
         # Slices appended one by one come as one series each.
         appended = len(file.series) > 1 and all(other.shape == series.shape for other in file.series)
