@@ -13,7 +13,7 @@ setup: $(VENV)/.ready
 $(VENV)/.ready: pyproject.toml $(wildcard envs/*.yaml)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
-	sed -nE 's/^ *- (python-)?([a-z0-9-]+)=+([0-9].*)/\2==\3/p' envs/*.yaml | sed 's/-base==/==/' | sort -u > $(VENV)/pins.txt
+	sed -nE 's/^ *- (python-)?([a-z0-9-]+)=+([0-9][^ ]*).*/\2==\3/p' envs/*.yaml | sed 's/-base==/==/' | sort -u > $(VENV)/pins.txt
 	$(INSTALL) --editable .
 	touch $@
 
@@ -27,6 +27,7 @@ $(VENV)/.deep: $(VENV)/.dev
 
 demo: setup
 	$(BIN)/morphograph demo
+	@echo; echo "Open these in a browser:"; ls "$(CURDIR)"/results/demo/*/report.html
 
 test: $(VENV)/.dev
 	$(PYTEST) -n 2 --dist loadgroup

@@ -37,3 +37,7 @@ rule all:
 
 onsuccess:
     print_summaries()
+
+
+onerror:
+    print_problems()

@@ -23,27 +23,29 @@ from reference import parcel_distances, similarity
 from timing import DATA, compare, measured, report_python, seconds
 
 SCRATCH = tempfile.TemporaryDirectory()
+LABELS = DATA / "template/labels_1mm.nii.gz"
 TRANSFORMS = resolve({}, "similarity")
+
+
+def upsampled(source: Path, target: Path) -> Path:
+    """A real warp on the grid of the 1 mm template."""
+    coarse, grid = nibabel.load(source), read_grid(LABELS)
+    mapping = np.linalg.solve(coarse.affine, grid.affine)
+    parts = np.moveaxis(coarse.get_fdata()[:, :, :, 0], -1, 0)
+    field = [
+        ndimage.affine_transform(part, mapping, output_shape=grid.shape, order=2, mode="nearest") for part in parts
+    ]
+    return save_warp(target, np.stack(field, axis=-1), grid.affine)
 
 
 @cache
 def one_millimetre() -> tuple[Path, Path]:
-    """A real warp upsampled to the 1 mm template, and that template's parcels."""
-    labels, coarse = (
-        DATA / "template/labels_1mm.nii.gz",
-        nibabel.load(DATA / "oasis1_dementia/files/OAS1_0003_1Warp.nii.gz"),
-    )
-    grid, parcels = read_grid(labels), Path(SCRATCH.name, "parcels.nii.gz")
-    mapping = np.linalg.solve(coarse.affine, grid.affine)
-    field = [
-        ndimage.affine_transform(part, mapping, output_shape=grid.shape, order=2, mode="nearest")
-        for part in np.moveaxis(coarse.get_fdata()[:, :, :, 0], -1, 0)
-    ]
+    grid, parcels = read_grid(LABELS), Path(SCRATCH.name, "parcels.nii.gz")
     spent = seconds(
-        lambda: save_volume(parcellate_file(labels, DATA / "template/labels.tsv", None, grid, 15)[0], grid, parcels)
+        lambda: save_volume(parcellate_file(LABELS, DATA / "template/labels.tsv", None, grid, 15)[0], grid, parcels)
     )
     print(f"Parcellating the 1 mm template: {spent:.1f} s, {Parcellation(parcels).size} parcels")
-    return save_warp(Path(SCRATCH.name, "warp.nii.gz"), np.stack(field, axis=-1), grid.affine), parcels
+    return upsampled(DATA / "oasis1_dementia/files/OAS1_0003_1Warp.nii.gz", Path(SCRATCH.name, "warp.nii.gz")), parcels
 
 
 def profiles_of(warp: Path | str, parcels: Path | str) -> Array:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from morphograph.jobs import cost
+from morphograph.tables import read_table
 from running import ROOT, clone, make_cohort, save_config
 from timing import COMMAND, DATA, measured, report
 
@@ -59,6 +60,25 @@ def scaling() -> None:
             by_rule(folder)
 
 
+def brains() -> None:
+    """Twelve 1 mm warps, upsampled from real ones."""
+    from bench_brain import upsampled
+
+    with tempfile.TemporaryDirectory() as folder:
+        sheet = read_table(DATA / "oasis1_dementia/samples.tsv").query("group != 'control'").groupby("group").head(6)
+        paths = [upsampled(DATA / "oasis1_dementia" / path, Path(folder, Path(path).name)) for path in sheet["path"]]
+        sheet.assign(path=paths).to_csv(f"{folder}/samples.csv", index=False)
+        settings = {"kind": "warp", "samples": "samples.csv", "groups": ["young", "dementia"]}
+        settings |= {
+            "labels": str(DATA / "template/labels_1mm.nii.gz"),
+            "label_table": str(DATA / "template/labels.tsv"),
+        }
+        save_config(Path(folder), {"d": settings})
+        report("Twelve warps at 1 mm", *SNAKEMAKE, cwd=folder)
+        by_rule(folder)
+        print(f"  report: {Path(folder, 'results/d/report.html').stat().st_size / 1e6:.1f} MB")
+
+
 def interfaces() -> None:
     """Each kind on synthetic input that no other benchmark uses; cold means with nothing compiled yet."""
     calls = {"warp": "m.log_jacobian({!r})"}
@@ -72,8 +92,8 @@ def interfaces() -> None:
             for label, per_group, command in (
                 ("cold", 4, SNAKEMAKE),
                 ("small", 4, SNAKEMAKE),
-                ("usual", 15, [COMMAND, "run", "my.yaml"]),
-                ("large", 150, SNAKEMAKE),
+                ("usual", 10, [COMMAND, "run", "my.yaml"]),
+                ("large", 100, SNAKEMAKE),
             ):
                 rows = make_cohort(Path(folder), kind, per_group)
                 save_config(Path(folder), {"d": settings}, results=label)

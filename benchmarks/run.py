@@ -8,7 +8,7 @@ from pathlib import Path
 BENCHMARKS = {
     "bench_graphs": ["features", "neurons", "readers", "city", "reduction", "grid", "gromov"],
     "bench_brain": ["degrees", "subject", "tests"],
-    "bench_workflow": ["demo", "astrocytes", "scaling", "interfaces"],
+    "bench_workflow": ["demo", "astrocytes", "scaling", "brains", "interfaces"],
 }
 
 if __name__ == "__main__":

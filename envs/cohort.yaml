@@ -1,7 +1,6 @@
 channels: [conda-forge]
 dependencies:
   - python=3.11
-  - imbalanced-learn=0.14.1
   - jsonschema
   - numba=0.68.0
   - numpy=2.4.6
@@ -10,3 +9,6 @@ dependencies:
   - pyyaml
   - scikit-learn=1.9.1
   - scipy=1.17.1
+  - pip
+  - pip:
+      - imbalanced-learn==0.14.2  # the conda-forge build does not yet allow this scikit-learn

@@ -1,11 +1,13 @@
 # The checked config, and the helpers that all rules share.
 
 import re
+import time
 
 from snakemake.settings.types import DeploymentMethod
 
 from morphograph import InputError
 from morphograph.catalogue import CURVES, GROMOV_WASSERSTEIN, NEURAL_MODELS
+from morphograph.jobs import problems
 from morphograph.project.config import load_project
 from morphograph.project.dataset import READING
 from morphograph.project.fingerprint import code_of
@@ -19,6 +21,7 @@ try:
 except InputError as error:
     raise WorkflowError(str(error)) from None
 
+STARTED = time.time()
 OUT = f"{project.results}/{{dataset}}"
 WORK = f"{OUT}/work"
 LOGS = f"{OUT}/logs"
@@ -112,3 +115,10 @@ def print_summaries():
         if summary.exists():
             print(f"\n{summary.read_text('utf-8')}", file=sys.stderr)
             print(f"Report: {own.folder.absolute()}/report.html", file=sys.stderr)
+
+
+def print_problems():
+    """Last on the screen, and the only place there for jobs that ran on a cluster."""
+    for own in project.datasets.values():
+        for problem in problems(own.folder / "logs", STARTED):
+            print(f"\n{own.name}: {problem}", file=sys.stderr)

@@ -17,6 +17,8 @@ rule read_graphs:
         stamp=batch("stamp"),
         settings=settings(*READING),
         code=code_of("read_graphs"),
+    message:
+        "Reading batch {wildcards.batch} of {wildcards.dataset}"
     script:
         "../scripts/read_graphs.py"
 

@@ -1,4 +1,3 @@
 # Snakemake applies this to every run of the workflow; flags on the command line win.
 rerun-incomplete: true
 scheduler: greedy
-quiet: [rules]

@@ -43,17 +43,27 @@ def logged(path: StrPath) -> Iterator[None]:
     log.info("Finished: %.1f CPU s, peak %.0f MB", time.process_time(), peak)
 
 
+def _search(path: Path, pattern: str) -> re.Match[str] | None:
+    text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    return re.search(pattern, text, re.MULTILINE)
+
+
 def cost(path: StrPath) -> tuple[float, float] | None:
     """CPU seconds and peak megabytes, from a finished job's log."""
-    text = Path(path).read_text(encoding="utf-8", errors="replace") if Path(path).is_file() else ""
-    found = re.search(r"^Finished: ([\d.]+) CPU s, peak (\d+) MB$", text, re.MULTILINE)
+    found = _search(Path(path), r"^Finished: ([\d.]+) CPU s, peak (\d+) MB$")
     return (float(found[1]), float(found[2])) if found else None
+
+
+def problems(logs: Path, since: float) -> list[str]:
+    """Why jobs have stopped since that time."""
+    recent = [path for path in sorted(logs.rglob("*.log")) if path.stat().st_mtime >= since]
+    return [f"{found[1].strip()}\n(log: {path})" for path in recent if (found := _search(path, r"(?s)^Stopped: (.*)"))]
 
 
 def library_versions(logs: Path) -> dict[str, str]:
     """From all logs under a folder; the latest job's word counts."""
     versions: dict[str, str] = {}
     for path in sorted(logs.rglob("*.log"), key=lambda path: path.stat().st_mtime):
-        if found := re.search(r"^Versions: (.*)$", path.read_text(encoding="utf-8", errors="replace"), re.MULTILINE):
+        if found := _search(path, r"^Versions: (.*)$"):
             versions |= json.loads(found[1])
     return {name: versions[name] for name in ("Python", *LIBRARIES) if name in versions}

@@ -15,6 +15,9 @@ MAX_MEGABYTES = 200
 PATH_COLUMNS = ("path", "image", "affine")
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
 MISSING = {"", "na", "n/a", "nan", "null", "#n/a", "-", "."}
+# What a spreadsheet would run as a formula. Genotypes such as +/+ and -/- are left alone.
+_FORMULA = r"[=@]|[+-].*[(|!]|[+-][\w.]+[-+*/^&]\w"
+_UNGUARDED, _GUARDED = re.compile(f"^(?='*(?:{_FORMULA}))"), re.compile(f"^'(?='*(?:{_FORMULA}))")
 
 
 class Sheet(NamedTuple):
@@ -23,6 +26,15 @@ class Sheet(NamedTuple):
     columns: list[str]
     rows: list[dict[str, str]]
     lines: list[int]
+
+
+def guard(text: str) -> str:
+    """With the apostrophe that keeps a spreadsheet from running it, if it looks like a formula."""
+    return _UNGUARDED.sub("'", text)
+
+
+def unguard(text: str) -> str:
+    return _GUARDED.sub("", text) if text.startswith("'") else text
 
 
 def column_name(text: str) -> str:
@@ -52,7 +64,7 @@ def read_sheet(path: StrPath, required: Sequence[str]) -> Sheet:
         sheet = Sheet([name for name in header if name], [], [])
         line = start + reader.line_num + 1
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
+            cells = [unguard(cell.strip()) for cell in raw]
             if any(cells[len(header) :]):
                 raise InputError(
                     f"has more cells than the header. Put quotes around text that holds {separator!r}.", line=line
@@ -102,5 +114,5 @@ def write_sheet(rows: Sequence[dict[str, object]]) -> str:
         text, list(dict.fromkeys(key for row in rows for key in row)), delimiter="\t", lineterminator="\n"
     )
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({key: guard(str(value)) for key, value in row.items()} for row in rows)
     return text.getvalue()

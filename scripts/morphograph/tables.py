@@ -1,27 +1,24 @@
 """Result tables on disk: tidy TSV, with an empty cell for what is undefined."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
 from morphograph.errors import StrPath
 from morphograph.files import atomic
+from morphograph.sheets import guard, unguard
 
 # Columns that hold names, so that `007` and `NA` survive reading.
 TEXT_COLUMNS = (
     *("sample", "source", "group", "subject", "field", "group_a", "group_b", "predicted", "level", "reason"),
     *("duplicate_of", "checksum", "estimated", "region", "compartment", "dataset_a", "dataset_b", "supported_by"),
 )
-# What a spreadsheet would run as a formula. Genotypes such as +/+ and -/- are left alone.
-_FORMULA = r"[=@]|[+-].*[(|!]|[+-][\w.]+[-+*/^&]\w"
-_UNGUARDED, _GUARDED = re.compile(f"^(?='*(?:{_FORMULA}))"), re.compile(f"^'(?='*(?:{_FORMULA}))")
 
 
 def write_table(table: pd.DataFrame, path: StrPath) -> None:
     """Text that looks like a formula gets a leading apostrophe, which `read_table` takes off again."""
     text = [column for column in table if table[column].dtype.kind == "O"]
-    guarded = table.assign(**{column: _substitute(table[column], _UNGUARDED, "'") for column in text})
+    guarded = table.assign(**{column: _substitute(table[column], guard) for column in text})
     with atomic(path) as partial:
         guarded.to_csv(partial, sep="\t", index=False, float_format="%.10g", lineterminator="\n")
 
@@ -29,7 +26,7 @@ def write_table(table: pd.DataFrame, path: StrPath) -> None:
 def read_table(path: StrPath) -> pd.DataFrame:
     table = pd.read_csv(path, sep="\t", dtype=dict.fromkeys(TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
     text = [column for column in TEXT_COLUMNS if column in table]
-    return table.assign(**{column: _substitute(table[column].fillna(""), _GUARDED, "") for column in text})
+    return table.assign(**{column: _substitute(table[column].fillna(""), unguard) for column in text})
 
 
 def stack(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -43,10 +40,6 @@ def labelled(table: pd.DataFrame, **keys: object) -> pd.DataFrame:
     return table.assign(**keys)[[*keys, *table.columns]]
 
 
-def _substitute(column: pd.Series, pattern: re.Pattern[str], replacement: str) -> pd.Series:
-    changed = {
-        text: pattern.sub(replacement, text)
-        for text in column.unique()
-        if isinstance(text, str) and pattern.match(text)
-    }
+def _substitute(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
+    changed = {text: new for text in column.unique() if isinstance(text, str) and (new := change(text)) != text}
     return column.map(lambda text: changed.get(text, text)) if changed else column

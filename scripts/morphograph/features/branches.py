@@ -41,7 +41,9 @@ class Branches:
         edges = np.arange(self.graph.n_edges)[:, None]
         first, second = values_along(self.graph, self.graph.radii, edges, np.array([0.25, 0.75])).T
         loss = (first - second) / np.where(first + second > 0, (first + second) / 2, np.nan)
-        return np.where(self.flipped, -loss, loss)
+        # On a loop, neither end is the outer one.
+        outward = self.tree.path[self.distal] - self.tree.path[self.proximal] > 1e-9 * self.graph.arc_lengths
+        return np.where(outward, np.where(self.flipped, -loss, loss), np.nan)
 
     def headings(self, distance: float | None) -> Array:
         """Unit vectors from each branch end (2e and 2e + 1) to the point `distance` along it, or to the far end."""

@@ -27,6 +27,8 @@ def read_graph(
     Keywords are a dataset's reading settings, such as `neurites` or `max_gap`.
     `centre` is the (lat, lon) of the tile to cut when `tile_size` is set.
     """
+    if settings.get("objects", "whole") != "whole":
+        raise InputError("read_graph returns one graph. For each object, use morphograph.readers.mask.read_objects.")
     return read_whole(path, resolve({"voxel_size": voxel_size, **settings}) | {"centre": centre})
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -35,7 +36,9 @@ def reduce_levels(graph: ShapeGraph, settings: dict[str, Any]) -> dict[str, Shap
             graph.n_edges, MAX_EDGES, "edges to reduce", "Set `prune_spurs`, or `method: prune` under `reduce`."
         )
     step = import_module(f"{__name__}.{METHODS[settings['method']]}").step
-    trimmed = current = trim(graph, settings)
+    # A mask's area describes the full graph alone; carried along, it would hide what a level has lost.
+    info = {key: value for key, value in graph.info.items() if key not in ("area", "area_fraction")}
+    trimmed = current = trim(replace(graph, info=info), settings)
     levels = {"full": graph, "trimmed": trimmed}
     for resolution in sorted(settings["resolutions"], reverse=True):
         n_nodes, n_edges = (math.ceil(resolution * count - 1e-9) for count in (trimmed.n_nodes, trimmed.n_edges))

@@ -112,6 +112,7 @@ def ranking(table: pd.DataFrame, names: list[str]) -> Figure:
     for axes, middle, side in ((left, "accuracy", "accuracy"), (right, "gap_to_best", "gap")):
         axes.hlines(at, table[f"{side}_low"], table[f"{side}_high"], look(0)[0])
         axes.plot(table[middle], at, "o", color=look(0)[0])
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     left.axvline(table["majority"].iloc[0], color=GREY, ls=":")
     right.axvline(0, color=GREY, ls=":")
     left.set_yticks(at, names)
