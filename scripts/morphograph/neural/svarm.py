@@ -10,15 +10,15 @@ class SVarM(nn.Module):
     def __init__(self, dim: int, classes: int) -> None:
         super().__init__()
         self.dim = dim
-        self.test_function = nn.Sequential(
-            nn.Linear(dim + dim * dim, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, classes)
-        )
-        self.bias = nn.Parameter(torch.zeros(classes))
+        self.hidden = nn.Sequential(nn.Linear(dim + dim * dim, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU())
+        # The test function's last layer is affine, so it can follow the sum. Sums differ little between samples,
+        # and normalising them there makes training converge without changing what the model can express.
+        self.last = nn.Sequential(nn.BatchNorm1d(WIDTH), nn.Linear(WIDTH, classes))
 
     def forward(self, clouds: Tensor, labels: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Logits, and the loss beyond cross-entropy."""
         positions, tangents, lengths = clouds.split([self.dim, self.dim, 1], dim=2)
-        # The projector u u' is the same for u and -u, so h is even in the tangent.
+        # The projector u u' is the same for u and -u, so the test function is even in the tangent.
         projectors = (tangents[..., None] * tangents[..., None, :]).flatten(2)
-        values = self.test_function(torch.cat([positions, projectors], dim=2))
-        return (lengths * values).sum(dim=1) + self.bias, values.new_zeros(())
+        values = self.hidden(torch.cat([positions, projectors], dim=2))
+        return self.last((lengths * values).sum(dim=1)), values.new_zeros(())
