@@ -26,12 +26,13 @@ NO_CUT, NEVER = np.float32(1e38), np.float32(3e38)
 _F = np.float32
 # No reordering of sums, which would undo the splitting of a location into a high and a low part.
 _ORDERED: Any = {
-    "cache": True,
     "fastmath": {"nnan", "ninf", "nsz", "arcp", "contract"},
     "error_model": "numpy",
     "_nrt": False,
 }
 _FAST: Any = _ORDERED | {"fastmath": True}
+# Only the entry points are cached. Helpers have many signatures, and jobs that compile them at the same time can
+# leave numba's index pointing at the wrong one.
 _DRIVER: Any = {"cache": True, "nogil": True, "error_model": "numpy"}
 
 
@@ -200,7 +201,7 @@ def _row(metric: int, a: Any, tile: int, i: int, b: Any, other: int, active: int
         _two_moments(metric, a.moments[tile], i, b.moments[other], out)
 
 
-@njit(**_DRIVER)
+@njit
 def _workspace(a: Any) -> tuple[Array, Array]:
     return np.zeros((2, a.quantiles.shape[1] + 3, TILE), a.quantiles.dtype), np.zeros((2, TILE), a.moments.dtype)
 

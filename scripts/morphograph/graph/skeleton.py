@@ -21,7 +21,7 @@ def where(mask: Array) -> Array:
 
 
 def tree_of(points: Array) -> KDTree:
-    return KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
+    return KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
 
 
 def skeleton_segments(mask: Array, spacing: Array, min_pixels: int) -> Segments:
@@ -73,7 +73,7 @@ def _without_stairs(mask: Array) -> Array:
     ):
         at = at[flat[at + offset] == wanted]
     flat[at] = False
-    return padded[1:-1, 1:-1]
+    return np.ascontiguousarray(padded[1:-1, 1:-1])
 
 
 def _any_touch(points: Array) -> bool:

@@ -130,13 +130,10 @@ class Samples:
             )
             self._note(line, hint)
             return path, 0
-        # A shapefile's CRS is in a file of its own.
-        beside = (
-            [(side.name, side.stat().st_ctime_ns) for side in [Path(path).with_suffix(".prj")] if side.exists()]
-            if path[-4:].lower() == ".shp"
-            else []
-        )
-        return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, *beside
+        version = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if path.lower().endswith(".shp") and os.path.exists(crs_file := f"{path[:-4]}.prj"):
+            version.append(os.stat(crs_file).st_ctime_ns)
+        return path, *version
 
     def _design_problems(self) -> Iterator[str]:
         for column in filter(None, (self.settings["group"], self.settings["subject"])):

@@ -1,5 +1,7 @@
 """Which pixels of a mask file are the object."""
 
+from functools import reduce
+
 import numpy as np
 
 from morphograph.arrays import Array
@@ -53,7 +55,7 @@ def _unlike_background(channels: list[Array], side: str) -> Array:
     low, high = min(channel.min() for channel in channels), max(channel.max() for channel in channels)
     if side == "auto":
         # Dark is background, unless light makes up most of both the image and its border.
-        light = np.minimum.reduce(channels) > float(low) + 0.75 * (float(high) - float(low))
+        light = reduce(np.minimum, channels) > low.dtype.type(0.25 * float(low) + 0.75 * float(high))
         side = "dark" if np.count_nonzero(light) > light.size / 2 and _border(light).mean() > 0.5 else "bright"
     background = low if side == "bright" else high
     if len(channels) == 1:

@@ -79,7 +79,7 @@ def nearest_chamfers(curves: Array) -> Array:
     return nearest
 
 
-@njit(cache=True, fastmath=True)
+@njit(fastmath=True)
 def _against_block(curve: Array, block: Array, lanes: int, worst: bool, flat: bool, scratch: Array, out: Array) -> None:
     """One curve against a block stored by point, axis and lane, so that vector lanes hold different curves."""
     count = len(curve)
