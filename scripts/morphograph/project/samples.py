@@ -145,8 +145,8 @@ class Samples:
             for names in spellings.values():
                 if len(names) > 1:
                     yield (
-                        f"'{column}' holds {listing(map(repr, sorted(names)))}, which differ only in case or form. Spell "
-                        "them alike, or tell them apart."
+                        f"'{column}' holds {listing(map(repr, sorted(names)))}, which differ only in case or form. "
+                        "Spell them alike, or tell them apart."
                     )
         if "groups" in self.settings:
             known = sorted({row.get(self.settings["group"], "") for row in self.sheet.rows} - {""})
