@@ -46,7 +46,7 @@ def test_an_installed_copy_runs_from_any_folder(tmp_path, origin):
         env=variables | {"XDG_CACHE_HOME": str(tmp_path / "cache")},
     )
     assert stamps(package, "**/*") == before
-    call("chmod", "-R", "u+w", package, work, cwd=work)
+    call("chmod", "-R", "u+w", package, cwd=work)
     results = work / ("results/demo/neurons" if origin == "wheel" else "results/cells")
     assert len(read_table(results / "features/full/invariant.tsv")) == (36 if origin == "wheel" else 12)
     assert (results / "report.html").exists()
