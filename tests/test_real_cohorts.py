@@ -32,11 +32,10 @@ def test_astrocytes_give_the_same_features_from_swc_and_graphml(tmp_path, data):
     )
     run(tmp_path)
     for name in ("invariant", "extended"):
-        pd.testing.assert_frame_equal(
-            *(read_table(tmp_path / "results" / cohort / f"features/full/{name}.tsv") for cohort in kinds),
-            rtol=1e-6,
-            atol=1e-7,
-        )
+        tables = [read_table(tmp_path / "results" / cohort / f"features/full/{name}.tsv") for cohort in kinds]
+        # The two sheets spell one region's prefix differently.
+        tables = [table.set_index(table.pop("sample").str.replace("vm_", "m_")).sort_index() for table in tables]
+        pd.testing.assert_frame_equal(*tables, rtol=1e-6, atol=1e-7)
 
 
 def test_dementia_enlarges_the_ventricles(tmp_path, data):
