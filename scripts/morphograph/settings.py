@@ -99,6 +99,11 @@ def misplaced_keys(value: Settings, node: Settings, kind: str) -> Iterator[str]:
             yield from misplaced_keys(value[key], sub, kind)
 
 
+def joins_pieces(settings: Settings, kind: str) -> bool:
+    """Whether separate pieces are bridged. Unless `components` says otherwise, only networks keep just the longest."""
+    return settings["components"] == "join" if settings["components"] else kind != "network"
+
+
 def resolve(given: Settings, section: str | None = None) -> Settings:
     """A dataset's settings, or one section, for a Python call: the defaults, with `given` checked and laid over."""
     node = dataset_schema()["properties"][section] if section else {**dataset_schema(), "required": []}

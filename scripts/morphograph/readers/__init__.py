@@ -13,7 +13,7 @@ from morphograph.graph.join import connect
 from morphograph.graph.normal import Segments, normal_form, root_pin
 from morphograph.graph.prune import prune_short
 from morphograph.graph.shape import ShapeGraph
-from morphograph.settings import Settings, resolve
+from morphograph.settings import Settings, joins_pieces, resolve
 
 MAX_NODES = 250_000
 SMOOTHING_PIXELS = 2.5
@@ -53,8 +53,7 @@ def finish(segments: Segments, kind: str, settings: Settings) -> ShapeGraph:
     scale = SMOOTHING_PIXELS * segments.info.get("pixel", 0) if settings["smoothing"] is None else settings["smoothing"]
     if scale:
         graph = smooth(graph, scale)
-    join = settings["components"] == "join" if settings["components"] else kind != "network"
-    return connect(graph, join, settings["max_gap"], settings["min_fragment"])
+    return connect(graph, joins_pieces(settings, kind), settings["max_gap"], settings["min_fragment"])
 
 
 def scale_of(settings: Settings, dim: int, has_depth: bool) -> list[float]:

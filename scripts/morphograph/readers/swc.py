@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from morphograph.arrays import Array
+from morphograph.arrays import Array, group_means
 from morphograph.errors import InputError, StrPath, check_limit
 from morphograph.graph.normal import Segments, component_labels, spanning_links
 from morphograph.readers import scale_of
@@ -140,9 +140,7 @@ def _collapse_soma(segments: Segments, soma: Array) -> Segments:
     vertices = segments.vertices.copy()
     labels, member, sizes = np.unique(group[soma], return_inverse=True, return_counts=True)
     # Offsets from one member, so that a constant z stays exactly constant.
-    shift = np.zeros((len(labels), 3))
-    np.add.at(shift, member, vertices[soma] - vertices[group[soma]])
-    vertices[labels] += shift / sizes[:, None]
+    vertices[labels] += group_means(vertices[soma] - vertices[group[soma]], member)
     assert segments.types is not None
     root = int(labels[(sizes * np.isin(labels, links)).argmax()])
     return Segments(vertices, links, segments.radii, segments.types[~inner], root, segments.info | {"soma": True})

@@ -5,7 +5,7 @@ import pandas as pd
 from morphograph import __version__
 from morphograph.catalogue import MAX_FITTED
 from morphograph.report.results import Results
-from morphograph.settings import Settings
+from morphograph.settings import Settings, joins_pieces
 
 _SOURCES = {"swc": "SWC traces", "mask": "Skeletons of masks", "network": "Networks"}
 _FEATURE_SETS = {
@@ -57,7 +57,7 @@ def _software(versions: dict[str, str], seed: int) -> str:
 
 def graph_methods(results: Results, versions: dict[str, str], seed: int) -> str:
     settings = results.settings
-    joined = settings["components"] == "join" if settings["components"] else settings["kind"] != "network"
+    joined = joins_pieces(settings, settings["kind"])
     given = _given(settings, _READING)
     sets = [
         _FEATURE_SETS.get(name, f"the set '{name}'").format(**settings["gromov_wasserstein"])
