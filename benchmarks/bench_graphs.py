@@ -16,7 +16,7 @@ from morphograph import ShapeGraph, measure, read_graph, reduce_graph
 from morphograph.arrays import Array
 from morphograph.cohort.data import make_cohort
 from morphograph.graph.export import write_graphml
-from morphograph.tables import read_table
+from morphograph.io.tables import read_table
 from timing import DATA, compare, each, files, report_python, seconds
 
 NEUROM = [

@@ -1,10 +1,10 @@
 from typing import Any
 
-from morphograph.arrays import load_records
 from morphograph.brain.profiles import outlier_scores
+from morphograph.io.archives import load_records
+from morphograph.io.tables import write_table
 from morphograph.jobs import logged
 from morphograph.quality import assess
-from morphograph.tables import write_table
 
 snakemake: Any
 

@@ -3,8 +3,8 @@ from typing import Any
 from morphograph.cohort.classify import classify
 from morphograph.cohort.data import load_cohort
 from morphograph.cohort.scores import KEYS
+from morphograph.io.tables import labelled, write_table
 from morphograph.jobs import logged
-from morphograph.tables import labelled, write_table
 
 snakemake: Any
 

@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import Any
 
-from morphograph.files import file_name
 from morphograph.graph.export import write_graphml, write_swc
 from morphograph.graph.store import load_levels
+from morphograph.io.files import file_name
 from morphograph.jobs import logged
 
 snakemake: Any

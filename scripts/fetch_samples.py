@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import Any
 
-from morphograph.files import write_text
+from morphograph.io.files import write_text
+from morphograph.io.sheets import write_sheet
 from morphograph.jobs import logged
-from morphograph.sheets import write_sheet
 
 snakemake: Any
 

@@ -4,9 +4,9 @@ from typing import Any
 from morphograph.brain.communities import communities
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import mean_quantiles
-from morphograph.files import file_name
+from morphograph.io.files import file_name
+from morphograph.io.tables import read_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table
 
 snakemake: Any
 

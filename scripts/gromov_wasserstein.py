@@ -1,7 +1,7 @@
 from typing import Any
 
-from morphograph.arrays import load_archive, save_archive
 from morphograph.cohort.gromov import distance_part
+from morphograph.io.archives import load_archive, save_archive
 from morphograph.jobs import logged
 
 snakemake: Any

@@ -4,8 +4,8 @@ import pandas as pd
 
 from morphograph.features.branches import branch_table
 from morphograph.graph.store import load_levels
+from morphograph.io.tables import stack, write_table
 from morphograph.jobs import logged
-from morphograph.tables import stack, write_table
 
 snakemake: Any
 

@@ -1,8 +1,8 @@
 from typing import Any
 
-from morphograph.arrays import save_records
 from morphograph.features import measure
 from morphograph.graph.store import load_levels
+from morphograph.io.archives import save_records
 from morphograph.jobs import logged
 
 snakemake: Any

@@ -2,8 +2,8 @@ from typing import Any
 
 from morphograph.brain.parcellation import save_volume
 from morphograph.brain.parcels import common_grid, parcellate_file
+from morphograph.io.tables import write_table
 from morphograph.jobs import logged
-from morphograph.tables import write_table
 
 snakemake: Any
 

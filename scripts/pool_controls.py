@@ -1,8 +1,8 @@
 from typing import Any
 
 from morphograph.brain.profiles import control_pool, save_values
+from morphograph.io.tables import read_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table
 
 snakemake: Any
 

@@ -1,9 +1,9 @@
 from typing import Any
 
-from morphograph.arrays import save_records
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import save_values
 from morphograph.brain.subjects import profile_batch
+from morphograph.io.archives import save_records
 from morphograph.jobs import logged
 
 snakemake: Any

@@ -1,7 +1,7 @@
 from typing import Any
 
-from morphograph.arrays import save_records
 from morphograph.graph.store import save_levels
+from morphograph.io.archives import save_records
 from morphograph.jobs import logged
 from morphograph.readers.batch import read_batch
 from morphograph.settings import resolve

@@ -2,8 +2,8 @@ from typing import Any
 
 from morphograph.brain.measures import measure_parcels, pool_without
 from morphograph.brain.profiles import each_subject, load_values, save_values
+from morphograph.io.tables import read_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table
 
 snakemake: Any
 

@@ -2,11 +2,11 @@ from typing import Any
 
 import numpy as np
 
-from morphograph.arrays import save_archive
 from morphograph.features.clouds import cloud
 from morphograph.graph.store import load_level
+from morphograph.io.archives import save_archive
+from morphograph.io.tables import read_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table
 
 snakemake: Any
 

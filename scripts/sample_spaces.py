@@ -2,13 +2,13 @@ from typing import Any
 
 import numpy as np
 
-from morphograph.arrays import save_archive
 from morphograph.catalogue import MAX_EMBEDDED
 from morphograph.errors import check_limit
 from morphograph.features.clouds import metric_space
 from morphograph.graph.store import load_level
+from morphograph.io.archives import save_archive
+from morphograph.io.tables import read_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table
 
 snakemake: Any
 

@@ -1,8 +1,8 @@
 from typing import Any
 
 from morphograph.cohort.scores import score
+from morphograph.io.tables import read_table, stack, write_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table, stack, write_table
 
 snakemake: Any
 

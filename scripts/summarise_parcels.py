@@ -1,8 +1,8 @@
 from typing import Any
 
 from morphograph.brain.summaries import agreement, summarise
+from morphograph.io.tables import read_table, write_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table, write_table
 
 snakemake: Any
 

@@ -1,11 +1,11 @@
 from typing import Any
 
-from morphograph.arrays import save_archive
 from morphograph.brain.inference import compare_parcels
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import subject_matrix
+from morphograph.io.archives import save_archive
+from morphograph.io.tables import read_table, write_table
 from morphograph.jobs import logged
-from morphograph.tables import read_table, write_table
 
 snakemake: Any
 

@@ -1,11 +1,11 @@
 from typing import Any
 
-from morphograph.arrays import load_archive
 from morphograph.cohort.data import load_cohort
 from morphograph.cohort.scores import KEYS
+from morphograph.io.archives import load_archive
+from morphograph.io.tables import labelled, write_table
 from morphograph.jobs import logged
 from morphograph.neural.split import run_split
-from morphograph.tables import labelled, write_table
 
 snakemake: Any
 

@@ -10,8 +10,8 @@ import pandas as pd
 import yaml
 
 from morphograph.demo import synthesise
-from morphograph.sheets import write_sheet
-from morphograph.tables import read_table
+from morphograph.io.sheets import write_sheet
+from morphograph.io.tables import read_table
 
 ROOT = Path(__file__).parents[1]
 COMMAND = Path(sys.executable).with_name("morphograph")

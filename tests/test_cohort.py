@@ -25,7 +25,7 @@ from morphograph.cohort.scores import score
 from morphograph.cohort.splits import random_splits, svm_folds
 from morphograph.cohort.svm import grid_predictions
 from morphograph.dendrogram import cut
-from morphograph.tables import labelled, stack
+from morphograph.io.tables import labelled, stack
 
 
 def cohort_of(sizes=(20, 20, 20), shift=0.0, seed=0, per_subject=1, width=5):

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from morphograph import log_jacobian
-from morphograph.tables import read_table
+from morphograph.io.tables import read_table
 from running import ROOT, assert_same_tables, call, clone, environment_with, run, save_config
 
 pytestmark = pytest.mark.conda

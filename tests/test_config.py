@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from morphograph import InputError
-from morphograph.files import file_name
+from morphograph.io.files import file_name
+from morphograph.io.sheets import read_sheet
+from morphograph.io.tables import read_table, write_table
 from morphograph.project import config
 from morphograph.project.batches import Member, make_batches
 from morphograph.project.config import load_project
 from morphograph.project.fingerprint import _needs, code_of
 from morphograph.quality import assess
-from morphograph.sheets import read_sheet
-from morphograph.tables import read_table, write_table
 
 SHEET = "sample\tpath\tgroup\n007\ta.swc\tNA\ncélula 2\tb.swc\twild type\n"
 ROWS = [
@@ -158,7 +158,7 @@ def test_one_more_sample_changes_one_batch():
 
 
 def test_a_rule_s_hash_covers_the_code_that_it_reaches():
-    from morphograph.files import PACKAGE
+    from morphograph.io.files import PACKAGE
 
     assert PACKAGE / "readers/swc.py" in _needs(PACKAGE / "readers/__init__.py")
     assert PACKAGE / "brain/kernels.py" in _needs(PACKAGE / "brain/degree.py")

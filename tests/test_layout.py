@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from morphograph.files import PACKAGE
+from morphograph.io.files import PACKAGE
 from morphograph.settings import dataset_schema
 from running import ROOT
 

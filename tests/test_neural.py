@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from morphograph.demo.growth import Habit, grow
-from morphograph.tables import read_table
+from morphograph.io.tables import read_table
 from running import make_cohort, run, save_config, save_sheet
 
 pytestmark = pytest.mark.deep

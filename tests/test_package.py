@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from morphograph.tables import read_table
+from morphograph.io.tables import read_table
 from running import call, clone, environment_with, make_cohort, stamps
 
 pytestmark = pytest.mark.package

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from morphograph.tables import read_table
+from morphograph.io.tables import read_table
 from running import run, save_config
 
 pytestmark = pytest.mark.real

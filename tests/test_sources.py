@@ -10,9 +10,9 @@ import urllib3
 import yaml
 
 from morphograph import InputError
+from morphograph.io.tables import read_table
 from morphograph.settings import complete, mistakes, schema
 from morphograph.sources import neuromorpho
-from morphograph.tables import read_table
 from running import ROOT, run, save_config
 
 CELLS = [

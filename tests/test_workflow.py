@@ -15,7 +15,7 @@ from scipy import stats
 import reference
 from morphograph import log_jacobian, read_graph
 from morphograph.demo.brains import LESION_CENTRE, LESION_RADIUS
-from morphograph.tables import read_table
+from morphograph.io.tables import read_table
 from running import COMMAND, assert_same_tables, call, make_cohort, run, save_config, save_sheet, stamps
 
 HOSTILE = "<b>=1+1 $x_{a}$</script>"

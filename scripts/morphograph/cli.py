@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from morphograph import InputError, __version__
-from morphograph.files import WORKFLOW
+from morphograph.io.files import WORKFLOW
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor")
 

@@ -4,7 +4,7 @@ import math
 import re
 
 from morphograph.errors import InputError, listing
-from morphograph.sheets import MISSING, number
+from morphograph.io.sheets import MISSING, number
 
 Columns = dict[str, list[float]]
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from morphograph.errors import InputError, StrPath, suggest
-from morphograph.files import RESOURCES
-from morphograph.sheets import column_name, number, read_sheet
+from morphograph.io.files import RESOURCES
+from morphograph.io.sheets import column_name, number, read_sheet
 
 
 class Label(NamedTuple):

@@ -9,10 +9,10 @@ import pandas as pd
 from morphograph.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
 from morphograph.covariates import encode
 from morphograph.errors import InputError, StrPath, listing
+from morphograph.io.sheets import read_sheet
 from morphograph.jobs import log
 from morphograph.project.samples import SheetError, in_study, required_columns, study_problems
 from morphograph.settings import Settings
-from morphograph.sheets import read_sheet
 
 MAX_EXCLUDED = 0.1
 Record = dict[str, Any]

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from morphograph.errors import InputError, suggest
-from morphograph.files import RESOURCES
+from morphograph.io.files import RESOURCES
 
 Settings = dict[str, Any]
 

@@ -8,7 +8,7 @@ import numpy as np
 from morphograph.arrays import Array
 from morphograph.brain.warps import Grid, grid_of, image_data, open_image
 from morphograph.errors import StrPath
-from morphograph.files import atomic
+from morphograph.io.files import atomic
 
 
 def save_volume(values: Array, grid: Grid, path: StrPath) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from morphograph.arrays import Array, load_archive, save_archive
+from morphograph.arrays import Array
 from morphograph.errors import StrPath
-from morphograph.files import digest
+from morphograph.io.archives import load_archive, save_archive
+from morphograph.io.files import digest
 
 QUANTILES = (np.arange(15) + 0.5) / 15
 # The columns of a profile that each edge metric reads.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from morphograph.brain.parcellation import Parcellation
 from morphograph.catalogue import CHECK_MEASURES
-from morphograph.tables import labelled, stack
+from morphograph.io.tables import labelled, stack
 
 # (parcel voxels, measure) -> its table of tests
 Tests = dict[tuple[int, str], pd.DataFrame]

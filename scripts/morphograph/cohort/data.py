@@ -7,7 +7,7 @@ import pandas as pd
 
 from morphograph.arrays import Array
 from morphograph.errors import StrPath
-from morphograph.tables import read_table
+from morphograph.io.tables import read_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from morphograph.arrays import Array
 from morphograph.cohort.data import Cohort, codes
-from morphograph.tables import labelled, stack
+from morphograph.io.tables import labelled, stack
 
 KEYS = ["level", "feature_set", "model"]
 SCORE_COLUMNS = [

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from morphograph.arrays import load_records
 from morphograph.errors import StrPath
-from morphograph.tables import stack
+from morphograph.io.archives import load_records
+from morphograph.io.tables import stack
 
 
 def feature_table(batches: Sequence[StrPath], level: str, design: pd.DataFrame) -> pd.DataFrame:

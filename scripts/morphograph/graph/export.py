@@ -3,9 +3,9 @@
 import numpy as np
 
 from morphograph.errors import StrPath
-from morphograph.files import write_text
 from morphograph.graph.rooted import root_graph
 from morphograph.graph.shape import ShapeGraph
+from morphograph.io.files import write_text
 
 
 def write_graphml(graph: ShapeGraph, path: StrPath) -> None:

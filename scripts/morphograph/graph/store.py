@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from morphograph.arrays import load_archive, save_archive
 from morphograph.errors import StrPath
 from morphograph.graph.shape import ShapeGraph
+from morphograph.io.archives import load_archive, save_archive
 
 _FIELDS = {"nodes": float, "edges": np.int64, "points": float, "offsets": np.int64, "radii": float, "types": np.int64}
 

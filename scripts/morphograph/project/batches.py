@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any, NamedTuple
 
-from morphograph.files import digest
+from morphograph.io.files import digest
 
 # Sized so that a job works for several times longer than it takes to start.
 MEGABYTES = {"swc": 40, "network": 25, "mask": 6, "warp": 400}

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from morphograph.catalogue import CHECK_MEASURES, CURVES, EDGE_METRICS, GROMOV_WASSERSTEIN, NEURAL_MODELS, default_model
-from morphograph.files import digest
+from morphograph.io.files import digest
 from morphograph.project.batches import Batch, make_batches
 from morphograph.project.samples import Samples
 from morphograph.settings import Settings

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from morphograph.files import PACKAGE, RESOURCES, WORKFLOW, digest
+from morphograph.io.files import PACKAGE, RESOURCES, WORKFLOW, digest
 
 _IMPORT = re.compile(r"^\s*from morphograph\.([\w.]+) import (\w+)", re.MULTILINE)
 

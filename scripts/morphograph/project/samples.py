@@ -10,11 +10,11 @@ from unicodedata import normalize
 
 from morphograph.covariates import Columns, check_design, encode
 from morphograph.errors import InputError, listing, suggest
-from morphograph.files import digest, file_name
-from morphograph.formats import format_of
+from morphograph.io.files import digest, file_name
+from morphograph.io.formats import format_of
+from morphograph.io.sheets import number, read_sheet
 from morphograph.project.batches import Member
 from morphograph.settings import Settings
-from morphograph.sheets import number, read_sheet
 
 MAX_SAMPLES = 500_000
 MIN_GROUP = 3

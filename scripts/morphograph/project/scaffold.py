@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from morphograph.errors import InputError, listing
-from morphograph.formats import FORMATS, ending
-from morphograph.sheets import write_sheet
+from morphograph.io.formats import FORMATS, ending
+from morphograph.io.sheets import write_sheet
 
 _HINTS = {
     "swc": ["voxel_size: [0.4, 0.4, 0.5]  # if coordinates are voxels", "neurites: [dendrite]  # to leave out axons"],

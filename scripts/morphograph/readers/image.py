@@ -7,7 +7,7 @@ import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.errors import InputError, StrPath, check_limit, reading
-from morphograph.formats import ending
+from morphograph.io.formats import ending
 
 MAX_PIXELS = 1_100_000_000
 

@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw
 
 from morphograph.arrays import Array
 from morphograph.errors import StrPath
-from morphograph.files import file_name
 from morphograph.graph.shape import ShapeGraph
+from morphograph.io.files import file_name
 
 # Background, mask, branches, nodes.
 PALETTE = [255, 255, 255, 196, 202, 208, 0, 90, 160, 213, 94, 0]

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from morphograph.errors import StrPath
-from morphograph.files import RESOURCES, write_text
+from morphograph.io.files import RESOURCES, write_text
 
 MAX_ROWS = 300
 

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 import urllib3
 
 from morphograph.errors import InputError, listing
-from morphograph.files import atomic, digest, file_name
+from morphograph.io.files import atomic, digest, file_name
 from morphograph.jobs import log
 from morphograph.settings import Settings
 

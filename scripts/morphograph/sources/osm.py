@@ -7,10 +7,10 @@ import osmnx
 import requests
 
 from morphograph.errors import InputError
-from morphograph.files import atomic, digest, file_name
+from morphograph.io.files import atomic, digest, file_name
+from morphograph.io.sheets import number, read_sheet
 from morphograph.jobs import log
 from morphograph.settings import Settings
-from morphograph.sheets import number, read_sheet
 
 
 def fetch(settings: Settings, network_type: str, folder: Path) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from morphograph.errors import StrPath
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; in a checkout the package is inside the workflow.
 WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1]
 RESOURCES = WORKFLOW / "resources"

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 from morphograph.errors import StrPath
-from morphograph.files import atomic
-from morphograph.sheets import guard, unguard
+from morphograph.io.files import atomic
+from morphograph.io.sheets import guard, unguard
 
 # Columns that hold names, so that `007` and `NA` survive reading.
 TEXT_COLUMNS = (

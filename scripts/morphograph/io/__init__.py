@@ -1,0 +1,1 @@
+"""Sheets, tables, archives and atomic files. Loads on a host that has only Snakemake."""
