@@ -18,7 +18,7 @@ from morphograph.brain.parcels import parcellate_file
 from morphograph.brain.profiles import COLUMNS
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.warps import read_grid
-from morphograph.settings import resolve
+from morphograph.config.schema import resolve
 from reference import parcel_distances, similarity
 from timing import DATA, compare, measured, report_python, seconds
 

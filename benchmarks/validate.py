@@ -19,12 +19,12 @@ from morphograph.cohort.classify import classify
 from morphograph.cohort.data import make_cohort
 from morphograph.cohort.distances import compare
 from morphograph.cohort.scores import score
+from morphograph.config.schema import resolve
 from morphograph.io.tables import labelled, read_table
 from morphograph.jobs import cost
 from morphograph.reduction import METHODS
 from morphograph.reduction.fidelity import level_records
 from morphograph.reduction.leaves import prune_to
-from morphograph.settings import resolve
 
 DATA = Path(os.environ["MORPHOGRAPH_DATA"])
 RESULTS = Path("results/validation")

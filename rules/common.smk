@@ -6,7 +6,7 @@ import time
 from snakemake.settings.types import DeploymentMethod
 
 from morphograph import InputError
-from morphograph.catalogue import CURVES, GROMOV_WASSERSTEIN, NEURAL_MODELS
+from morphograph.config.catalogue import CURVES, GROMOV_WASSERSTEIN, NEURAL_MODELS
 from morphograph.jobs import problems
 from morphograph.project.config import load_project
 from morphograph.project.dataset import READING

@@ -1,10 +1,10 @@
 from typing import Any
 
+from morphograph.config.schema import resolve
 from morphograph.graph.store import save_levels
 from morphograph.io.archives import save_records
 from morphograph.jobs import logged
 from morphograph.readers.batch import read_batch
-from morphograph.settings import resolve
 
 snakemake: Any
 

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from morphograph.catalogue import MAX_EMBEDDED
+from morphograph.config.catalogue import MAX_EMBEDDED
 from morphograph.errors import check_limit
 from morphograph.features.clouds import metric_space
 from morphograph.graph.store import load_level

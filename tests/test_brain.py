@@ -16,7 +16,7 @@ from morphograph.brain.parcels import parcellate, parcellate_file
 from morphograph.brain.profiles import parcel_profiles
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.warps import Grid
-from morphograph.settings import resolve
+from morphograph.config.schema import resolve
 
 STRAIN = np.array([[0.1, 0.05, 0], [-0.02, -0.2, 0.07], [0.03, 0, 0.15]])
 GRIDS = {

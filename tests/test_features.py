@@ -4,7 +4,7 @@ import pytest
 import reference
 from builders import disguised, lattice, polylines, random_graph, ring
 from morphograph import InputError, measure, read_graph
-from morphograph.catalogue import FEATURE_SETS
+from morphograph.config.catalogue import FEATURE_SETS
 from morphograph.features import invariant, spectrum
 from morphograph.features.arbor import sholl
 from morphograph.features.boxes import box_counts

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from morphograph.config.schema import dataset_schema
 from morphograph.io.files import PACKAGE
-from morphograph.settings import dataset_schema
 from running import ROOT
 
 MAY_USE = {

@@ -6,10 +6,10 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from morphograph import InputError, measure, read_graph
+from morphograph.config.schema import resolve
 from morphograph.graph.skeleton import skeleton_segments
 from morphograph.readers import image
 from morphograph.readers.mask import load_mask, read_objects
-from morphograph.settings import resolve
 
 
 def drawn(strokes, radius, angle=0.0, size=420):

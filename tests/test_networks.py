@@ -9,9 +9,9 @@ import pytest
 from shapely import LineString, MultiLineString, Point
 
 from morphograph import InputError, read_graph
+from morphograph.config.schema import resolve
 from morphograph.readers import osm
 from morphograph.readers.batch import read_batch
-from morphograph.settings import resolve
 
 EARTH = pyproj.Geod(ellps="WGS84")
 STAR = {"c": (24.95, 60.17), "n": (24.95, 60.18), "e": (24.97, 60.17), "w": (24.94, 60.165)}

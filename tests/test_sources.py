@@ -10,8 +10,8 @@ import urllib3
 import yaml
 
 from morphograph import InputError
+from morphograph.config.schema import complete, mistakes, schema
 from morphograph.io.tables import read_table
-from morphograph.settings import complete, mistakes, schema
 from morphograph.sources import neuromorpho
 from running import ROOT, run, save_config
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from morphograph.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
+from morphograph.config.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
+from morphograph.config.schema import Settings
 from morphograph.covariates import encode
 from morphograph.errors import InputError, StrPath, listing
 from morphograph.io.sheets import read_sheet
 from morphograph.jobs import log
 from morphograph.project.samples import SheetError, in_study, required_columns, study_problems
-from morphograph.settings import Settings
 
 MAX_EXCLUDED = 0.1
 Record = dict[str, Any]

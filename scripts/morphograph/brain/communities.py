@@ -6,7 +6,7 @@ import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.brain.degree import nearest_neighbours
-from morphograph.settings import Settings
+from morphograph.config.schema import Settings
 
 
 def communities(quantiles: Array, method: str, settings: Settings, seed: int) -> Array:

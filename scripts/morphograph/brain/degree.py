@@ -11,9 +11,9 @@ from morphograph.arrays import Array
 from morphograph.brain import kernels
 from morphograph.brain.kernels import TILE
 from morphograph.brain.tiles import METRICS, Tiled
-from morphograph.catalogue import MAX_PARCELS
+from morphograph.config.catalogue import MAX_PARCELS
+from morphograph.config.schema import resolve
 from morphograph.errors import InputError, check_limit, suggest
-from morphograph.settings import resolve
 
 SIMILARITIES = {"exp": kernels.EXP, "inverse": kernels.INVERSE}
 _T = TypeVar("_T")

@@ -8,8 +8,8 @@ from numba import njit
 
 from morphograph.arrays import Array
 from morphograph.brain.warps import LPS, Field, affine_determinant, read_warp
+from morphograph.config.schema import resolve
 from morphograph.errors import InputError, StrPath
-from morphograph.settings import resolve
 
 FLOOR = 0.001
 

@@ -6,7 +6,7 @@ from morphograph.arrays import Array
 from morphograph.brain.degree import reference_degree, weighted_degree
 from morphograph.brain.profiles import COLUMNS
 from morphograph.brain.tiles import SPREAD_FLOOR
-from morphograph.settings import Settings
+from morphograph.config.schema import Settings
 
 
 def measure_parcels(profiles: Array, recipe: Settings, threads: int = 1, pool: Array | None = None) -> Array:

@@ -9,8 +9,8 @@ from morphograph.brain.jacobian import FLOOR, determinants
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import parcel_profiles
 from morphograph.brain.warps import affine_determinant, read_map, read_warp
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError, reading
-from morphograph.settings import Settings
 
 MAX_FOLDED = 0.25
 Record = dict[str, Any]

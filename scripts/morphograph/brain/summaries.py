@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from morphograph.brain.parcellation import Parcellation
-from morphograph.catalogue import CHECK_MEASURES
+from morphograph.config.catalogue import CHECK_MEASURES
 from morphograph.io.tables import labelled, stack
 
 # (parcel voxels, measure) -> its table of tests

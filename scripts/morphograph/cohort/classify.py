@@ -12,8 +12,8 @@ from morphograph.cohort.models import MODELS, Fitted, scaler
 from morphograph.cohort.scores import prediction_table, unlabelled_table
 from morphograph.cohort.splits import Split, random_splits, svm_folds, testable
 from morphograph.cohort.svm import PAPER_C, PAPER_GAMMA, grid_predictions
+from morphograph.config.schema import Settings
 from morphograph.io.tables import stack
-from morphograph.settings import Settings
 
 IMPORTANCE_COLUMNS = ["feature", "impurity", "impurity_sd", "permutation", "permutation_sd"]
 # Predictions spent on permutation importance, over all splits.

@@ -11,8 +11,8 @@ from sklearn.manifold import TSNE
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin, silhouette_score
 
 from morphograph.arrays import Array
-from morphograph.catalogue import MAX_EMBEDDED
 from morphograph.cohort.data import Cohort
+from morphograph.config.catalogue import MAX_EMBEDDED
 from morphograph.dendrogram import cut
 
 MIN_SAMPLES = 5

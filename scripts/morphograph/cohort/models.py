@@ -13,9 +13,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from morphograph.arrays import Array
-from morphograph.catalogue import MAX_FITTED
 from morphograph.cohort.splits import folds
 from morphograph.cohort.svm import grid_predictions
+from morphograph.config.catalogue import MAX_FITTED
 
 Transform = Callable[[Array], Array]
 _PRIOR_WEIGHTS = np.full(3, 1 / 3)

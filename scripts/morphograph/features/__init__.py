@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
-from morphograph.catalogue import FEATURE_SETS
+from morphograph.config.catalogue import FEATURE_SETS
+from morphograph.config.schema import resolve
 from morphograph.errors import InputError, suggest
 from morphograph.graph.shape import ShapeGraph
-from morphograph.settings import resolve
 
 Features = dict[str, float]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from morphograph.catalogue import EXACT_NODES
+from morphograph.config.catalogue import EXACT_NODES
 from morphograph.features import Features, ratio
 from morphograph.features.boxes import fractal_dimension
 from morphograph.features.directions import direction_features

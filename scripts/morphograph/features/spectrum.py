@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from morphograph.arrays import Array
-from morphograph.catalogue import EXACT_NODES
+from morphograph.config.catalogue import EXACT_NODES
 from morphograph.features import Features
 from morphograph.graph.shape import ShapeGraph
 

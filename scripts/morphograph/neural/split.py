@@ -7,8 +7,8 @@ from morphograph.arrays import Array
 from morphograph.cohort.data import Cohort, codes
 from morphograph.cohort.scores import prediction_table, unlabelled_table
 from morphograph.cohort.splits import random_splits, testable
+from morphograph.config.schema import Settings
 from morphograph.neural.training import fit_predict
-from morphograph.settings import Settings
 
 
 def run_split(

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from morphograph.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, NEURAL_MODELS
+from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, NEURAL_MODELS
+from morphograph.config.schema import Settings, complete, dataset_schema, misplaced_keys, mistakes, schema
 from morphograph.errors import InputError, StrPath, suggest
 from morphograph.io.sheets import column_name, read_sheet
 from morphograph.label_table import chosen_labels, read_labels
 from morphograph.project.dataset import Dataset
 from morphograph.project.samples import SheetError, report_problems
-from morphograph.settings import Settings, complete, dataset_schema, misplaced_keys, mistakes, schema
 
 
 @dataclass(frozen=True)

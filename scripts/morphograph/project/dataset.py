@@ -3,11 +3,18 @@
 from functools import cached_property
 from pathlib import Path
 
-from morphograph.catalogue import CHECK_MEASURES, CURVES, EDGE_METRICS, GROMOV_WASSERSTEIN, NEURAL_MODELS, default_model
+from morphograph.config.catalogue import (
+    CHECK_MEASURES,
+    CURVES,
+    EDGE_METRICS,
+    GROMOV_WASSERSTEIN,
+    NEURAL_MODELS,
+    default_model,
+)
+from morphograph.config.schema import Settings
 from morphograph.io.files import digest
 from morphograph.project.batches import Batch, make_batches
 from morphograph.project.samples import Samples
-from morphograph.settings import Settings
 
 READING = (
     *("kind", "voxel_size", "project_xy", "components", "max_gap", "min_fragment", "smoothing", "prune_spurs"),

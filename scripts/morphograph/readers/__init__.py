@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from morphograph.config.schema import Settings, joins_pieces, resolve
 from morphograph.errors import InputError, StrPath, check_limit, reading
 from morphograph.graph.curves import smooth
 from morphograph.graph.join import connect
@@ -13,7 +14,6 @@ from morphograph.graph.normal import Segments, normal_form, root_pin
 from morphograph.graph.prune import prune_short
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.formats import format_of
-from morphograph.settings import Settings, joins_pieces, resolve
 
 MAX_NODES = 250_000
 SMOOTHING_PIXELS = 2.5

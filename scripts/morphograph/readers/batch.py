@@ -3,11 +3,11 @@
 import hashlib
 from typing import Any
 
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
 from morphograph.jobs import log
 from morphograph.readers import read_whole
-from morphograph.settings import Settings
 
 Record = dict[str, Any]
 FACTS = ("n_components", "length_read", "length_added", "length_lost", "mask_cover", "pixel", "unit")

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from morphograph.arrays import Array
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError
 from morphograph.graph.normal import Segments
 from morphograph.readers import scale_of
-from morphograph.settings import Settings
 
 LONLAT = "EPSG:4326"
 

@@ -7,12 +7,12 @@ import shapely
 from lxml import etree
 
 from morphograph.arrays import Array, norms, offsets_of, ranges
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
 from morphograph.readers.geography import LONLAT, place
 from morphograph.readers.lines import read_once
 from morphograph.readers.raw import read_bytes
-from morphograph.settings import Settings
 
 AXES = {("x", "y"): None, ("lon", "lat"): LONLAT, ("longitude", "latitude"): LONLAT}
 

@@ -10,11 +10,11 @@ import numpy as np
 import shapely
 
 from morphograph.arrays import Array
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError, StrPath, check_limit, reading
 from morphograph.graph.join import attach
 from morphograph.graph.normal import Segments
 from morphograph.readers.geography import place
-from morphograph.settings import Settings
 
 MAX_VERTICES = 20_000_000
 MAX_GIGABYTES = 5

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from morphograph.arrays import Array
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
 from morphograph.graph.shape import ShapeGraph
@@ -14,7 +15,6 @@ from morphograph.graph.skeleton import skeleton_segments, tidy_junctions, tree_o
 from morphograph.readers import finish, scale_of
 from morphograph.readers.foreground import foreground
 from morphograph.readers.image import load_image
-from morphograph.settings import Settings
 
 
 class NoSkeletonError(InputError):

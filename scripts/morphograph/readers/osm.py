@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import osmium
 
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError, StrPath, check_limit, reading
 from morphograph.graph.normal import Segments
 from morphograph.readers.geography import LONLAT, place
 from morphograph.readers.lines import MAX_VERTICES, line_segments, read_once
-from morphograph.settings import Settings
 
 _NO_STREET = {"abandoned", "construction", "no", "planned", "platform", "proposed", "raceway", "razed"}
 _NO_STREET |= {"rest_area", "services"}

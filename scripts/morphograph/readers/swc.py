@@ -9,11 +9,11 @@ from itertools import islice
 import numpy as np
 
 from morphograph.arrays import Array, group_means
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError, StrPath, check_limit
 from morphograph.graph.normal import Segments, component_labels, spanning_links
 from morphograph.readers import scale_of
 from morphograph.readers.raw import read_bytes
-from morphograph.settings import Settings
 
 MAX_POINTS = 5_000_000
 SOMA = 1

@@ -6,10 +6,10 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from morphograph.config.schema import resolve
 from morphograph.errors import check_limit
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.trim import trim
-from morphograph.settings import resolve
 
 MAX_EDGES = 15_000
 # method -> module with `step(graph, n_nodes, n_edges, settings)`, which lowers the resolution once

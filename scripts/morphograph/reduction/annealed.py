@@ -5,10 +5,10 @@ from numba import njit
 from scipy.spatial.distance import squareform
 
 from morphograph.arrays import Array
+from morphograph.config.schema import Settings
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.cycle import cycle_with
 from morphograph.reduction.distances import edge_distances
-from morphograph.settings import Settings
 
 ROUNDS = 12_000
 ROUNDS_PER_EDGE = 40

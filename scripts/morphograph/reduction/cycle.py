@@ -7,13 +7,13 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from morphograph.arrays import Array, group_means
+from morphograph.config.schema import Settings
 from morphograph.dendrogram import cut
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.distances import resistances, snapped
 from morphograph.reduction.leaves import prune_to
 from morphograph.reduction.rebuild import Bundles, rebuild
 from morphograph.reduction.trim import trim
-from morphograph.settings import Settings
 
 Step = Callable[[ShapeGraph, int, int, Settings], ShapeGraph]
 

@@ -7,11 +7,11 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from morphograph.arrays import Array
+from morphograph.config.schema import Settings
 from morphograph.graph.curves import resample
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.cycle import cycle_with
 from morphograph.reduction.distances import POINTS
-from morphograph.settings import Settings
 
 
 def cluster_edges(graph: ShapeGraph, clusters: int, settings: Settings) -> Array:

@@ -4,10 +4,10 @@ import heapq
 
 import numpy as np
 
+from morphograph.config.schema import Settings
 from morphograph.graph.normal import renormalise, spanning_links
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.distances import snapped
-from morphograph.settings import Settings
 
 
 def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Settings) -> ShapeGraph:

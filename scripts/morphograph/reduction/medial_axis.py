@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from skimage.morphology import remove_small_holes
 
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError
 from morphograph.graph.curves import pieces, smooth, values_along
 from morphograph.graph.join import connect
@@ -14,7 +15,6 @@ from morphograph.graph.prune import prune_short
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.skeleton import skeleton_segments
 from morphograph.reduction.leaves import prune_to
-from morphograph.settings import Settings
 
 RASTER = 768
 RADII = np.geomspace(1.5, 96, 16)

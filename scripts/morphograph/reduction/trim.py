@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from morphograph.config.schema import Settings
 from morphograph.graph.curves import resample
 from morphograph.graph.normal import component_labels
 from morphograph.graph.prune import prune_short, terminal_edges
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.distances import POINTS, all_chamfers, chamfers, near_pairs, nearest_chamfers, snapped
 from morphograph.reduction.rebuild import simplify
-from morphograph.settings import Settings
 
 
 def trim(graph: ShapeGraph, settings: Settings) -> ShapeGraph:

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from morphograph.catalogue import EXACT_NODES
+from morphograph.config.catalogue import EXACT_NODES
+from morphograph.config.schema import Settings
 from morphograph.errors import listing
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.store import load_level
@@ -15,7 +16,6 @@ from morphograph.report.overlays import overlay_path
 from morphograph.report.page import Page, data_address
 from morphograph.report.results import Results
 from morphograph.report.style import UNLABELLED, ordered_groups
-from morphograph.settings import Settings
 
 MAX_GALLERY_GROUPS, ROSE_SAMPLES, OVERLAY_MEGABYTES = 30, 40, 6
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from morphograph.config.schema import Settings
 from morphograph.io.tables import read_table
 from morphograph.report.style import ordered_groups
-from morphograph.settings import Settings
 
 
 class Results:

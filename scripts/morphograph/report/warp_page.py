@@ -6,14 +6,14 @@ from typing import Any
 import nibabel
 import pandas as pd
 
-from morphograph.catalogue import CHECK_MEASURES, EDGE_METRICS
+from morphograph.config.catalogue import CHECK_MEASURES, EDGE_METRICS
+from morphograph.config.schema import Settings
 from morphograph.errors import listing
 from morphograph.io.tables import read_table
 from morphograph.jobs import cost
 from morphograph.report import brain_figures
 from morphograph.report.methods import warp_methods
 from morphograph.report.page import Page
-from morphograph.settings import Settings
 
 DENSE = ("mean", "spread", *EDGE_METRICS, "reference")
 NAMES = {"mean": "Mean log-Jacobian", "spread": "Spread within parcels", "reference": "Reference degree"}

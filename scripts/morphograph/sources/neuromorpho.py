@@ -10,10 +10,10 @@ from urllib.parse import quote, urlencode
 
 import urllib3
 
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError, listing
 from morphograph.io.files import atomic, digest, file_name
 from morphograph.jobs import log
-from morphograph.settings import Settings
 
 PAGE_SIZE = 500
 MAX_CELLS = 300_000

@@ -6,11 +6,11 @@ from typing import Any
 import osmnx
 import requests
 
+from morphograph.config.schema import Settings
 from morphograph.errors import InputError
 from morphograph.io.files import atomic, digest, file_name
 from morphograph.io.sheets import number, read_sheet
 from morphograph.jobs import log
-from morphograph.settings import Settings
 
 
 def fetch(settings: Settings, network_type: str, folder: Path) -> list[dict[str, Any]]:
