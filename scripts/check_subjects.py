@@ -4,7 +4,7 @@ from morphograph.brain.profiles import outlier_scores
 from morphograph.io.archives import load_records
 from morphograph.io.tables import write_table
 from morphograph.jobs import logged
-from morphograph.quality import assess
+from morphograph.study.quality import assess
 
 snakemake: Any
 

@@ -12,7 +12,7 @@ from morphograph.project import config
 from morphograph.project.batches import Member, make_batches
 from morphograph.project.config import load_project
 from morphograph.project.fingerprint import _needs, code_of
-from morphograph.quality import assess
+from morphograph.study.quality import assess
 
 SHEET = "sample\tpath\tgroup\n007\ta.swc\tNA\ncélula 2\tb.swc\twild type\n"
 ROWS = [

@@ -13,7 +13,7 @@ from morphograph.arrays import Array
 from morphograph.brain.warps import Grid, grid_of, image_data, open_image, read_grid
 from morphograph.config.catalogue import MAX_PARCELS
 from morphograph.errors import InputError, StrPath, check_limit, listing, reading
-from morphograph.label_table import Label, chosen_labels, read_labels
+from morphograph.study.label_table import Label, chosen_labels, read_labels
 
 MIN_COVERED = 0.9
 

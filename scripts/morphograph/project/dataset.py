@@ -14,7 +14,7 @@ from morphograph.config.catalogue import (
 from morphograph.config.schema import Settings
 from morphograph.io.files import digest
 from morphograph.project.batches import Batch, make_batches
-from morphograph.project.samples import Samples
+from morphograph.study.samples import Samples
 
 READING = (
     *("kind", "voxel_size", "project_xy", "components", "max_gap", "min_fragment", "smoothing", "prune_spurs"),

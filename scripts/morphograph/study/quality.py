@@ -8,11 +8,11 @@ import pandas as pd
 
 from morphograph.config.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
 from morphograph.config.schema import Settings
-from morphograph.covariates import encode
 from morphograph.errors import InputError, StrPath, listing
 from morphograph.io.sheets import read_sheet
 from morphograph.jobs import log
-from morphograph.project.samples import SheetError, in_study, required_columns, study_problems
+from morphograph.study.covariates import encode
+from morphograph.study.samples import SheetError, in_study, required_columns, study_problems
 
 MAX_EXCLUDED = 0.1
 Record = dict[str, Any]

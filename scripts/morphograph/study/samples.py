@@ -9,12 +9,12 @@ from typing import Any
 from unicodedata import normalize
 
 from morphograph.config.schema import Settings
-from morphograph.covariates import Columns, check_design, encode
 from morphograph.errors import InputError, listing, suggest
 from morphograph.io.files import digest, file_name
 from morphograph.io.formats import format_of
 from morphograph.io.sheets import number, read_sheet
 from morphograph.project.batches import Member
+from morphograph.study.covariates import Columns, check_design, encode
 
 MAX_SAMPLES = 500_000
 MIN_GROUP = 3
