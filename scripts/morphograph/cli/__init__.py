@@ -32,7 +32,7 @@ def main() -> None:
         _snakemake(config, flags)
     if flags:
         parser.error(f"unrecognised arguments: {' '.join(flags)}")
-    from morphograph.project.scaffold import scaffold
+    from morphograph.cli.scaffold import scaffold
 
     try:
         print(scaffold(options.folder, options.kind, options.labels, options.label_table, options.groups))
