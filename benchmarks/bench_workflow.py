@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from morphograph.io.tables import read_table
-from morphograph.jobs import cost
+from morphograph.plan.jobs import cost
 from running import ROOT, clone, make_cohort, save_config
 from timing import COMMAND, DATA, measured, report
 

@@ -21,7 +21,7 @@ from morphograph.cohort.distances import compare
 from morphograph.cohort.scores import score
 from morphograph.config.schema import resolve
 from morphograph.io.tables import labelled, read_table
-from morphograph.jobs import cost
+from morphograph.plan.jobs import cost
 from morphograph.reduction import METHODS
 from morphograph.reduction.fidelity import level_records
 from morphograph.reduction.leaves import prune_to

@@ -7,10 +7,10 @@ from snakemake.settings.types import DeploymentMethod
 
 from morphograph import InputError
 from morphograph.config.catalogue import CURVES, GROMOV_WASSERSTEIN, NEURAL_MODELS
-from morphograph.jobs import problems
-from morphograph.project.config import load_project
-from morphograph.project.dataset import READING
-from morphograph.project.fingerprint import code_of
+from morphograph.plan.jobs import problems
+from morphograph.plan.config import load_project
+from morphograph.plan.dataset import READING
+from morphograph.plan.fingerprint import code_of
 
 try:
     project = load_project(

@@ -3,7 +3,7 @@ from typing import Any
 from morphograph.brain.profiles import outlier_scores
 from morphograph.io.archives import load_records
 from morphograph.io.tables import write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 from morphograph.study.quality import assess
 
 snakemake: Any

@@ -4,7 +4,7 @@ from morphograph.cohort.classify import classify
 from morphograph.cohort.data import load_cohort
 from morphograph.cohort.scores import KEYS
 from morphograph.io.tables import labelled, write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -4,7 +4,7 @@ from morphograph.cohort.data import load_cohort
 from morphograph.cohort.embedding import cluster, interleaved_matrix
 from morphograph.io.archives import load_archive
 from morphograph.io.tables import labelled, write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

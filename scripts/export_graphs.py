@@ -4,7 +4,7 @@ from typing import Any
 from morphograph.graph.export import write_graphml, write_swc
 from morphograph.graph.store import load_levels
 from morphograph.io.files import file_name
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from morphograph.features.table import feature_table
 from morphograph.io.tables import read_table, write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from morphograph.io.files import write_text
 from morphograph.io.sheets import write_sheet
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -6,7 +6,7 @@ from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import mean_quantiles
 from morphograph.io.files import file_name
 from morphograph.io.tables import read_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from morphograph.io.tables import read_table, stack, write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

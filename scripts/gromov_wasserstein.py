@@ -2,7 +2,7 @@ from typing import Any
 
 from morphograph.cohort.gromov import distance_part
 from morphograph.io.archives import load_archive, save_archive
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -5,7 +5,7 @@ import pandas as pd
 from morphograph.features.branches import branch_table
 from morphograph.graph.store import load_levels
 from morphograph.io.tables import stack, write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -3,7 +3,7 @@ from typing import Any
 from morphograph.features import measure
 from morphograph.graph.store import load_levels
 from morphograph.io.archives import save_records
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from morphograph.brain.measures import measure_parcels
 from morphograph.brain.profiles import load_values, save_values
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

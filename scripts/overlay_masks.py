@@ -3,7 +3,7 @@ from typing import Any
 
 from morphograph.config.schema import resolve
 from morphograph.graph.store import load_levels
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 from morphograph.readers.mask import load_mask
 from morphograph.report.overlays import draw_overlays
 

@@ -3,7 +3,7 @@ from typing import Any
 from morphograph.brain.parcellation import save_volume
 from morphograph.brain.parcels import common_grid, parcellate_file
 from morphograph.io.tables import write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from morphograph.brain.profiles import control_pool, save_values
 from morphograph.io.tables import read_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -4,7 +4,7 @@ from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import save_values
 from morphograph.brain.subjects import profile_batch
 from morphograph.io.archives import save_records
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -3,7 +3,7 @@ from typing import Any
 from morphograph.config.schema import resolve
 from morphograph.graph.store import save_levels
 from morphograph.io.archives import save_records
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 from morphograph.readers.batch import read_batch
 
 snakemake: Any

@@ -5,7 +5,7 @@ import pandas as pd
 from morphograph.errors import reading
 from morphograph.graph.store import load_levels, save_levels
 from morphograph.io.tables import write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 from morphograph.reduction import reduce_levels
 from morphograph.reduction.fidelity import level_records
 

@@ -3,7 +3,7 @@ from typing import Any
 from morphograph.brain.measures import measure_parcels, pool_without
 from morphograph.brain.profiles import each_subject, load_values, save_values
 from morphograph.io.tables import read_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from morphograph.brain.registration import register
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

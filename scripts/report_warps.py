@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from morphograph.jobs import library_versions, logged
+from morphograph.plan.jobs import library_versions, logged
 from morphograph.report.page import Page
 from morphograph.report.warp_page import warp_page
 

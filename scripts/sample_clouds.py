@@ -6,7 +6,7 @@ from morphograph.features.clouds import cloud
 from morphograph.graph.store import load_level
 from morphograph.io.archives import save_archive
 from morphograph.io.tables import read_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -8,7 +8,7 @@ from morphograph.features.clouds import metric_space
 from morphograph.graph.store import load_level
 from morphograph.io.archives import save_archive
 from morphograph.io.tables import read_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -3,7 +3,7 @@ from typing import Any
 from morphograph.cohort.classify import paper_grid
 from morphograph.cohort.data import load_cohort
 from morphograph.io.tables import labelled, write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -5,7 +5,7 @@ from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import subject_matrix
 from morphograph.io.archives import save_archive
 from morphograph.io.tables import read_table, write_table
-from morphograph.jobs import logged
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

@@ -4,8 +4,8 @@ from morphograph.cohort.data import load_cohort
 from morphograph.cohort.scores import KEYS
 from morphograph.io.archives import load_archive
 from morphograph.io.tables import labelled, write_table
-from morphograph.jobs import logged
 from morphograph.neural.split import run_split
+from morphograph.plan.jobs import logged
 
 snakemake: Any
 

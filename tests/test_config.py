@@ -8,10 +8,10 @@ from morphograph import InputError
 from morphograph.io.files import file_name
 from morphograph.io.sheets import read_sheet
 from morphograph.io.tables import read_table, write_table
-from morphograph.project import config
-from morphograph.project.batches import Member, make_batches
-from morphograph.project.config import load_project
-from morphograph.project.fingerprint import _needs, code_of
+from morphograph.plan import config
+from morphograph.plan.batches import Member, make_batches
+from morphograph.plan.config import load_project
+from morphograph.plan.fingerprint import _needs, code_of
 from morphograph.study.quality import assess
 
 SHEET = "sample\tpath\tgroup\n007\ta.swc\tNA\ncélula 2\tb.swc\twild type\n"

@@ -10,7 +10,7 @@ from morphograph.config.catalogue import CHECK_MEASURES, EDGE_METRICS
 from morphograph.config.schema import Settings
 from morphograph.errors import listing
 from morphograph.io.tables import read_table
-from morphograph.jobs import cost
+from morphograph.plan.jobs import cost
 from morphograph.report import brain_figures
 from morphograph.report.methods import warp_methods
 from morphograph.report.page import Page

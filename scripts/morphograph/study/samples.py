@@ -13,7 +13,7 @@ from morphograph.errors import InputError, listing, suggest
 from morphograph.io.files import digest, file_name
 from morphograph.io.formats import format_of
 from morphograph.io.sheets import number, read_sheet
-from morphograph.project.batches import Member
+from morphograph.plan.batches import Member
 from morphograph.study.covariates import Columns, check_design, encode
 
 MAX_SAMPLES = 500_000

@@ -13,7 +13,7 @@ from morphograph.config.catalogue import (
 )
 from morphograph.config.schema import Settings
 from morphograph.io.files import digest
-from morphograph.project.batches import Batch, make_batches
+from morphograph.plan.batches import Batch, make_batches
 from morphograph.study.samples import Samples
 
 READING = (

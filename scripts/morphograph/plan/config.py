@@ -11,7 +11,7 @@ from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, NEURA
 from morphograph.config.schema import Settings, complete, dataset_schema, misplaced_keys, mistakes, schema
 from morphograph.errors import InputError, StrPath, suggest
 from morphograph.io.sheets import column_name, read_sheet
-from morphograph.project.dataset import Dataset
+from morphograph.plan.dataset import Dataset
 from morphograph.study.label_table import chosen_labels, read_labels
 from morphograph.study.samples import SheetError, report_problems
 
