@@ -12,13 +12,13 @@ from scipy import ndimage
 from builders import save_warp
 from morphograph import weighted_degree
 from morphograph.arrays import Array
-from morphograph.brain.inference import compare_parcels
 from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import parcellate_file
 from morphograph.brain.profiles import COLUMNS
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.warps import read_grid
 from morphograph.config.schema import resolve
+from morphograph.stats.inference import compare_parcels
 from reference import parcel_distances, similarity
 from timing import DATA, compare, measured, report_python, seconds
 

@@ -14,9 +14,9 @@ import reference
 from builders import polylines
 from morphograph import ShapeGraph, measure, read_graph, reduce_graph
 from morphograph.arrays import Array
-from morphograph.cohort.data import make_cohort
 from morphograph.graph.export import write_graphml
 from morphograph.io.tables import read_table
+from morphograph.stats.cohort import make_cohort
 from timing import DATA, compare, each, files, report_python, seconds
 
 NEUROM = [
@@ -191,8 +191,8 @@ def grid() -> None:
 def gromov() -> None:
     import ot
 
-    from morphograph.cohort.gromov import distance_part
     from morphograph.features.clouds import metric_space
+    from morphograph.stats.gromov import distance_part
 
     spaces = np.array([metric_space(read_graph(path), 100, "euclidean") for path in files("streets_100", 8)])
     weights, starts = (

@@ -12,12 +12,9 @@ import pandas as pd
 import yaml
 
 from morphograph import read_graph, reduce_graph, weighted_degree
-from morphograph.brain.inference import compare_parcels
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.subjects import profile_batch
 from morphograph.cohort.classify import classify
-from morphograph.cohort.data import make_cohort
-from morphograph.cohort.distances import compare
 from morphograph.cohort.scores import score
 from morphograph.config.schema import resolve
 from morphograph.io.tables import labelled, read_table
@@ -25,6 +22,9 @@ from morphograph.plan.jobs import cost
 from morphograph.reduction import METHODS
 from morphograph.reduction.fidelity import level_records
 from morphograph.reduction.leaves import prune_to
+from morphograph.stats.cohort import make_cohort
+from morphograph.stats.distances import compare
+from morphograph.stats.inference import compare_parcels
 
 DATA = Path(os.environ["MORPHOGRAPH_DATA"])
 RESULTS = Path("results/validation")

@@ -1,10 +1,10 @@
 from typing import Any
 
 from morphograph.cohort.classify import classify
-from morphograph.cohort.data import load_cohort
 from morphograph.cohort.scores import KEYS
 from morphograph.io.tables import labelled, write_table
 from morphograph.plan.jobs import logged
+from morphograph.stats.cohort import load_cohort
 
 snakemake: Any
 

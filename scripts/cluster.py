@@ -1,10 +1,10 @@
 from typing import Any
 
-from morphograph.cohort.data import load_cohort
-from morphograph.cohort.embedding import cluster, interleaved_matrix
 from morphograph.io.archives import load_archive
 from morphograph.io.tables import labelled, write_table
 from morphograph.plan.jobs import logged
+from morphograph.stats.cohort import load_cohort
+from morphograph.stats.embedding import cluster, interleaved_matrix
 
 snakemake: Any
 

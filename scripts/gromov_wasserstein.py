@@ -1,8 +1,8 @@
 from typing import Any
 
-from morphograph.cohort.gromov import distance_part
 from morphograph.io.archives import load_archive, save_archive
 from morphograph.plan.jobs import logged
+from morphograph.stats.gromov import distance_part
 
 snakemake: Any
 

@@ -1,9 +1,9 @@
 from typing import Any
 
 from morphograph.cohort.classify import paper_grid
-from morphograph.cohort.data import load_cohort
 from morphograph.io.tables import labelled, write_table
 from morphograph.plan.jobs import logged
+from morphograph.stats.cohort import load_cohort
 
 snakemake: Any
 

@@ -1,11 +1,11 @@
 from typing import Any
 
-from morphograph.brain.inference import compare_parcels
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.profiles import subject_matrix
 from morphograph.io.archives import save_archive
 from morphograph.io.tables import read_table, write_table
 from morphograph.plan.jobs import logged
+from morphograph.stats.inference import compare_parcels
 
 snakemake: Any
 

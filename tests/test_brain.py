@@ -10,13 +10,13 @@ from skimage.measure import label
 from builders import save_warp
 from morphograph import InputError, log_jacobian
 from morphograph.brain.communities import communities
-from morphograph.brain.inference import GroupModel, compare_parcels
 from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import parcellate, parcellate_file
 from morphograph.brain.profiles import parcel_profiles
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.warps import Grid
 from morphograph.config.schema import resolve
+from morphograph.stats.inference import GroupModel, compare_parcels
 
 STRAIN = np.array([[0.1, 0.05, 0], [-0.02, -0.2, 0.07], [0.03, 0, 0.15]])
 GRIDS = {

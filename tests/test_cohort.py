@@ -14,18 +14,18 @@ from sklearn.svm import SVC
 from statsmodels.stats.multitest import multipletests
 
 from builders import motion
-from morphograph.cohort import embedding
 from morphograph.cohort.balance import adapted_smote
 from morphograph.cohort.classify import classify, paper_grid
-from morphograph.cohort.data import codes, make_cohort
-from morphograph.cohort.distances import compare, wasserstein
-from morphograph.cohort.gromov import distance_part, gromov_wasserstein
-from morphograph.cohort.permutation import Relabeller
 from morphograph.cohort.scores import score
 from morphograph.cohort.splits import random_splits, svm_folds
 from morphograph.cohort.svm import grid_predictions
-from morphograph.dendrogram import cut
 from morphograph.io.tables import labelled, stack
+from morphograph.stats import embedding
+from morphograph.stats.cohort import codes, make_cohort
+from morphograph.stats.dendrogram import cut
+from morphograph.stats.distances import compare, wasserstein
+from morphograph.stats.gromov import distance_part, gromov_wasserstein
+from morphograph.stats.permutation import Relabeller
 
 
 def cohort_of(sizes=(20, 20, 20), shift=0.0, seed=0, per_subject=1, width=5):

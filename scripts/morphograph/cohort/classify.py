@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.cohort.data import Cohort, codes
 from morphograph.cohort.models import MODELS, Fitted, scaler
 from morphograph.cohort.scores import prediction_table, unlabelled_table
 from morphograph.cohort.splits import Split, random_splits, svm_folds, testable
 from morphograph.cohort.svm import PAPER_C, PAPER_GAMMA, grid_predictions
 from morphograph.config.schema import Settings
 from morphograph.io.tables import stack
+from morphograph.stats.cohort import Cohort, codes
 
 IMPORTANCE_COLUMNS = ["feature", "impurity", "impurity_sd", "permutation", "permutation_sd"]
 # Predictions spent on permutation importance, over all splits.

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from morphograph.arrays import Array
-from morphograph.cohort.data import Cohort, codes
 from morphograph.io.tables import labelled, stack
+from morphograph.stats.cohort import Cohort, codes
 
 KEYS = ["level", "feature_set", "model"]
 SCORE_COLUMNS = [

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
 from morphograph.arrays import Array
-from morphograph.cohort.data import Cohort, belongs_to, codes
+from morphograph.stats.cohort import Cohort, belongs_to, codes
 
 Split = tuple[Array, Array]
 TEST_SHARE = 0.3

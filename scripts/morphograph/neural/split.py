@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.cohort.data import Cohort, codes
 from morphograph.cohort.scores import prediction_table, unlabelled_table
 from morphograph.cohort.splits import random_splits, testable
 from morphograph.config.schema import Settings
 from morphograph.neural.training import fit_predict
+from morphograph.stats.cohort import Cohort, codes
 
 
 def run_split(

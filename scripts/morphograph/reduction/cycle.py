@@ -8,12 +8,12 @@ from scipy.cluster.hierarchy import linkage
 
 from morphograph.arrays import Array, group_means
 from morphograph.config.schema import Settings
-from morphograph.dendrogram import cut
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.distances import resistances, snapped
 from morphograph.reduction.leaves import prune_to
 from morphograph.reduction.rebuild import Bundles, rebuild
 from morphograph.reduction.trim import trim
+from morphograph.stats.dendrogram import cut
 
 Step = Callable[[ShapeGraph, int, int, Settings], ShapeGraph]
 

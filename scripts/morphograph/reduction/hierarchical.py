@@ -4,10 +4,10 @@ from scipy.cluster.hierarchy import linkage
 
 from morphograph.arrays import Array
 from morphograph.config.schema import Settings
-from morphograph.dendrogram import cut
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.cycle import cycle_with
 from morphograph.reduction.distances import edge_distances
+from morphograph.stats.dendrogram import cut
 
 
 def cluster_edges(graph: ShapeGraph, clusters: int, settings: Settings) -> Array:

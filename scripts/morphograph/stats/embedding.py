@@ -11,9 +11,9 @@ from sklearn.manifold import TSNE
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin, silhouette_score
 
 from morphograph.arrays import Array
-from morphograph.cohort.data import Cohort
 from morphograph.config.catalogue import MAX_EMBEDDED
-from morphograph.dendrogram import cut
+from morphograph.stats.cohort import Cohort
+from morphograph.stats.dendrogram import cut
 
 MIN_SAMPLES = 5
 SCORE_COLUMNS = ["method", "ari", "ari_min", "ari_max", "clusters", "silhouette", "n_embedded"]

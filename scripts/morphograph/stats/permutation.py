@@ -3,7 +3,7 @@
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.cohort.data import Cohort, belongs_to, codes
+from morphograph.stats.cohort import Cohort, belongs_to, codes
 
 
 class Relabeller:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from morphograph.arrays import Array
-from morphograph.statistics import benjamini_hochberg, hedges_g
+from morphograph.stats.corrections import benjamini_hochberg, hedges_g
 
 _PARCEL_BLOCK, _PERMUTATION_BLOCK = 1024, 128
 

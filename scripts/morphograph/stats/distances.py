@@ -8,10 +8,10 @@ import pandas as pd
 from numba import njit
 
 from morphograph.arrays import Array
-from morphograph.cohort.data import Cohort
-from morphograph.cohort.permutation import Relabeller
 from morphograph.io.tables import labelled, stack
-from morphograph.statistics import benjamini_hochberg, hedges_g, holm
+from morphograph.stats.cohort import Cohort
+from morphograph.stats.corrections import benjamini_hochberg, hedges_g, holm
+from morphograph.stats.permutation import Relabeller
 
 PAIR = ["group_a", "group_b"]
 DISTANCE_COLUMNS = [*PAIR, "n_a", "n_b", "md", "md_relative", "null_mean", "p", "p_uncorrected", "permutations"]
