@@ -165,8 +165,8 @@ def grid() -> None:
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import SVC
 
-    from morphograph.cohort.classify import paper_grid
-    from morphograph.cohort.splits import svm_folds
+    from morphograph.learning.classify import paper_grid
+    from morphograph.learning.splits import svm_folds
 
     for name in ("retina_hrf", "markram_rat_cortex"):
         sheet = read_table(DATA / name / "samples.tsv")

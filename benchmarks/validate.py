@@ -14,10 +14,10 @@ import yaml
 from morphograph import read_graph, reduce_graph, weighted_degree
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.subjects import profile_batch
-from morphograph.cohort.classify import classify
-from morphograph.cohort.scores import score
 from morphograph.config.schema import resolve
 from morphograph.io.tables import labelled, read_table
+from morphograph.learning.classify import classify
+from morphograph.learning.scores import score
 from morphograph.plan.jobs import cost
 from morphograph.reduction import METHODS
 from morphograph.reduction.fidelity import level_records

@@ -1,8 +1,8 @@
 from typing import Any
 
-from morphograph.cohort.classify import classify
-from morphograph.cohort.scores import KEYS
 from morphograph.io.tables import labelled, write_table
+from morphograph.learning.classify import classify
+from morphograph.learning.scores import KEYS
 from morphograph.plan.jobs import logged
 from morphograph.stats.cohort import load_cohort
 

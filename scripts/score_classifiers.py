@@ -1,7 +1,7 @@
 from typing import Any
 
-from morphograph.cohort.scores import score
 from morphograph.io.tables import read_table, stack, write_table
+from morphograph.learning.scores import score
 from morphograph.plan.jobs import logged
 
 snakemake: Any

@@ -1,7 +1,7 @@
 from typing import Any
 
-from morphograph.cohort.classify import paper_grid
 from morphograph.io.tables import labelled, write_table
+from morphograph.learning.classify import paper_grid
 from morphograph.plan.jobs import logged
 from morphograph.stats.cohort import load_cohort
 

@@ -1,9 +1,9 @@
 from typing import Any
 
-from morphograph.cohort.scores import KEYS
 from morphograph.io.archives import load_archive
 from morphograph.io.tables import labelled, write_table
-from morphograph.neural.split import run_split
+from morphograph.learning.neural.split import run_split
+from morphograph.learning.scores import KEYS
 from morphograph.plan.jobs import logged
 from morphograph.stats.cohort import load_cohort
 

@@ -14,12 +14,12 @@ from sklearn.svm import SVC
 from statsmodels.stats.multitest import multipletests
 
 from builders import motion
-from morphograph.cohort.balance import adapted_smote
-from morphograph.cohort.classify import classify, paper_grid
-from morphograph.cohort.scores import score
-from morphograph.cohort.splits import random_splits, svm_folds
-from morphograph.cohort.svm import grid_predictions
 from morphograph.io.tables import labelled, stack
+from morphograph.learning.balance import adapted_smote
+from morphograph.learning.classify import classify, paper_grid
+from morphograph.learning.scores import score
+from morphograph.learning.splits import random_splits, svm_folds
+from morphograph.learning.svm import grid_predictions
 from morphograph.stats import embedding
 from morphograph.stats.cohort import codes, make_cohort
 from morphograph.stats.dendrogram import cut

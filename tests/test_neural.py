@@ -19,7 +19,7 @@ def clouds(labels, rng):
 
 @pytest.mark.parametrize("model", ["morphognn", "svarm"])
 def test_networks_learn_and_stay_at_chance_when_shuffled(model):
-    from morphograph.neural.training import fit_predict
+    from morphograph.learning.neural.training import fit_predict
 
     rng, labels = np.random.default_rng(0), np.arange(120) % 2
     train, test = clouds(labels, rng), clouds(labels, rng)
@@ -33,7 +33,7 @@ def test_networks_learn_and_stay_at_chance_when_shuffled(model):
 def test_svarm_does_not_see_a_branch_s_direction():
     import torch
 
-    from morphograph.neural.svarm import SVarM
+    from morphograph.learning.neural.svarm import SVarM
 
     network, points = SVarM(2, 3), torch.randn(4, 10, 5)
     assert torch.allclose(network(points)[0], network(points * torch.tensor([1, 1, -1, -1, 1]))[0])

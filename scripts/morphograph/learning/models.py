@@ -13,9 +13,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from morphograph.arrays import Array
-from morphograph.cohort.splits import folds
-from morphograph.cohort.svm import grid_predictions
 from morphograph.config.catalogue import MAX_FITTED
+from morphograph.learning.splits import folds
+from morphograph.learning.svm import grid_predictions
 
 Transform = Callable[[Array], Array]
 _PRIOR_WEIGHTS = np.full(3, 1 / 3)
@@ -58,7 +58,7 @@ def _oversampled(values: Array, labels: Array, balance: str, seed: int) -> tuple
     """The training set and the `class_weight` to fit it with."""
     if balance == "weights":
         return values, labels, "balanced"
-    from morphograph.cohort.balance import sampler
+    from morphograph.learning.balance import sampler
 
     values, labels = sampler(balance, labels, seed).fit_resample(values, labels)
     return values, labels, None

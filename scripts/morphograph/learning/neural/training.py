@@ -5,8 +5,8 @@ import torch
 from torch.nn import functional
 
 from morphograph.arrays import Array
-from morphograph.neural.morphognn import MorphoGNN
-from morphograph.neural.svarm import SVarM
+from morphograph.learning.neural.morphognn import MorphoGNN
+from morphograph.learning.neural.svarm import SVarM
 
 # model -> (network, Adam's learning rate)
 NETWORKS: dict[str, tuple[type[torch.nn.Module], float]] = {"morphognn": (MorphoGNN, 1e-3), "svarm": (SVarM, 1e-2)}

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.cohort.scores import prediction_table, unlabelled_table
-from morphograph.cohort.splits import random_splits, testable
 from morphograph.config.schema import Settings
-from morphograph.neural.training import fit_predict
+from morphograph.learning.neural.training import fit_predict
+from morphograph.learning.scores import prediction_table, unlabelled_table
+from morphograph.learning.splits import random_splits, testable
 from morphograph.stats.cohort import Cohort, codes
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.cohort.models import MODELS, Fitted, scaler
-from morphograph.cohort.scores import prediction_table, unlabelled_table
-from morphograph.cohort.splits import Split, random_splits, svm_folds, testable
-from morphograph.cohort.svm import PAPER_C, PAPER_GAMMA, grid_predictions
 from morphograph.config.schema import Settings
 from morphograph.io.tables import stack
+from morphograph.learning.models import MODELS, Fitted, scaler
+from morphograph.learning.scores import prediction_table, unlabelled_table
+from morphograph.learning.splits import Split, random_splits, svm_folds, testable
+from morphograph.learning.svm import PAPER_C, PAPER_GAMMA, grid_predictions
 from morphograph.stats.cohort import Cohort, codes
 
 IMPORTANCE_COLUMNS = ["feature", "impurity", "impurity_sd", "permutation", "permutation_sd"]

@@ -1,1 +1,0 @@
-"""Distances, embeddings and classifiers of a cohort: tables in, tables out."""

@@ -1,0 +1,1 @@
+"""Classifiers, their splits and their scores. Knows neither graphs nor brains."""
