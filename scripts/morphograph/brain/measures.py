@@ -4,8 +4,8 @@ import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.brain.degree import reference_degree, weighted_degree
+from morphograph.brain.degree.tiles import SPREAD_FLOOR
 from morphograph.brain.profiles import COLUMNS
-from morphograph.brain.tiles import SPREAD_FLOOR
 from morphograph.config.schema import Settings
 
 

@@ -8,9 +8,9 @@ import numba
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.brain import kernels
-from morphograph.brain.kernels import TILE
-from morphograph.brain.tiles import METRICS, Tiled
+from morphograph.brain.degree import kernels
+from morphograph.brain.degree.kernels import TILE
+from morphograph.brain.degree.tiles import METRICS, Tiled
 from morphograph.config.catalogue import MAX_PARCELS
 from morphograph.config.schema import resolve
 from morphograph.errors import InputError, check_limit, suggest

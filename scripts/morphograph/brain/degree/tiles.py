@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.brain.kernels import KL, MEDIAN_IQR, TILE, WASSERSTEIN
+from morphograph.brain.degree.kernels import KL, MEDIAN_IQR, TILE, WASSERSTEIN
 
 SPREAD_FLOOR = 1e-6
 METRICS = {"wasserstein": WASSERSTEIN, "kl": KL, "median_iqr": MEDIAN_IQR}
