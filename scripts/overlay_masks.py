@@ -5,7 +5,7 @@ from morphograph.config.schema import resolve
 from morphograph.graph.store import load_levels
 from morphograph.plan.jobs import logged
 from morphograph.readers.mask import load_mask
-from morphograph.report.overlays import draw_overlays
+from morphograph.report.graphs.overlays import draw_overlays
 
 snakemake: Any
 

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from morphograph.plan.jobs import library_versions, logged
-from morphograph.report.graph_page import graph_page
+from morphograph.report.graphs.graph_page import graph_page
 from morphograph.report.page import Page
 
 snakemake: Any

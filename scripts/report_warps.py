@@ -3,7 +3,7 @@ from typing import Any
 
 from morphograph.plan.jobs import library_versions, logged
 from morphograph.report.page import Page
-from morphograph.report.warp_page import warp_page
+from morphograph.report.warps.warp_page import warp_page
 
 snakemake: Any
 

@@ -5,7 +5,7 @@ import pandas as pd
 from morphograph import __version__
 from morphograph.config.catalogue import MAX_FITTED
 from morphograph.config.schema import Settings, joins_pieces
-from morphograph.report.results import Results
+from morphograph.report.graphs.results import Results
 
 _SOURCES = {"swc": "SWC traces", "mask": "Skeletons of masks", "network": "Networks"}
 _FEATURE_SETS = {

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from morphograph.errors import listing
-from morphograph.report import charts
+from morphograph.report.graphs import charts
+from morphograph.report.graphs.results import Results
 from morphograph.report.page import Page
-from morphograph.report.results import Results
 from morphograph.report.style import MARKERS, UNLABELLED, heat_map, look, ordered_groups
 
 ALPHA = 0.05

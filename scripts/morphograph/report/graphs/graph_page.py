@@ -10,11 +10,11 @@ from morphograph.config.schema import Settings
 from morphograph.errors import listing
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.store import load_level
-from morphograph.report import analyses, charts, shapes
+from morphograph.report.graphs import analyses, charts, shapes
+from morphograph.report.graphs.overlays import overlay_path
+from morphograph.report.graphs.results import Results
 from morphograph.report.methods import graph_methods
-from morphograph.report.overlays import overlay_path
 from morphograph.report.page import Page, data_address
-from morphograph.report.results import Results
 from morphograph.report.style import UNLABELLED, ordered_groups
 
 MAX_GALLERY_GROUPS, ROSE_SAMPLES, OVERLAY_MEGABYTES = 30, 40, 6

@@ -11,9 +11,9 @@ from morphograph.config.schema import Settings
 from morphograph.errors import listing
 from morphograph.io.tables import read_table
 from morphograph.plan.jobs import cost
-from morphograph.report import brain_figures
 from morphograph.report.methods import warp_methods
 from morphograph.report.page import Page
+from morphograph.report.warps import brain_figures
 
 DENSE = ("mean", "spread", *EDGE_METRICS, "reference")
 NAMES = {"mean": "Mean log-Jacobian", "spread": "Spread within parcels", "reference": "Reference degree"}
