@@ -5,7 +5,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-WORKFLOW = ("Snakefile", "rules/*", "scripts/*.py", "envs/*", "resources/*", "profiles/*", "config/config.yaml")
+SCRIPTS = [f"scripts/{track}/*.py" for track in ("cohort", "graphs", "sources", "warps")]
+WORKFLOW = ("Snakefile", "rules/*", *SCRIPTS, "envs/*", "resources/*", "profiles/*", "config/config.yaml")
 
 
 class WorkflowHook(BuildHookInterface):

@@ -20,7 +20,7 @@ rule classify:
         seed=project.seed,
         code=code_of("classify"),
     script:
-        "../scripts/classify.py"
+        "../scripts/cohort/classify.py"
 
 
 rule train_network:
@@ -43,7 +43,7 @@ rule train_network:
         seed=project.seed,
         code=code_of("train_network"),
     script:
-        "../scripts/train_network.py"
+        "../scripts/cohort/train_network.py"
 
 
 rule search_paper_grid:
@@ -64,7 +64,7 @@ rule search_paper_grid:
         seed=project.seed,
         code=code_of("search_paper_grid"),
     script:
-        "../scripts/search_paper_grid.py"
+        "../scripts/cohort/search_paper_grid.py"
 
 
 rule score_classifiers:
@@ -86,4 +86,4 @@ rule score_classifiers:
     params:
         code=code_of("score_classifiers"),
     script:
-        "../scripts/score_classifiers.py"
+        "../scripts/cohort/score_classifiers.py"

@@ -19,7 +19,7 @@ rule compare_groups:
         seed=project.seed,
         code=code_of("compare_groups"),
     script:
-        "../scripts/compare_groups.py"
+        "../scripts/cohort/compare_groups.py"
 
 
 rule gromov_wasserstein:
@@ -41,7 +41,7 @@ rule gromov_wasserstein:
         seed=project.seed,
         code=code_of("gromov_wasserstein"),
     script:
-        "../scripts/gromov_wasserstein.py"
+        "../scripts/cohort/gromov_wasserstein.py"
 
 
 rule cluster:
@@ -65,7 +65,7 @@ rule cluster:
         seed=project.seed,
         code=code_of("cluster"),
     script:
-        "../scripts/cluster.py"
+        "../scripts/cohort/cluster.py"
 
 
 rule gather_table:
@@ -87,4 +87,4 @@ rule gather_table:
     params:
         code=code_of("gather_table"),
     script:
-        "../scripts/gather_table.py"
+        "../scripts/cohort/gather_table.py"

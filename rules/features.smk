@@ -15,7 +15,7 @@ rule measure_graphs:
         bending_scale=setting("bending_scale"),
         code=code_of("measure_graphs"),
     script:
-        "../scripts/measure_graphs.py"
+        "../scripts/graphs/measure_graphs.py"
 
 
 rule feature_table:
@@ -36,7 +36,7 @@ rule feature_table:
     params:
         code=code_of("feature_table"),
     script:
-        "../scripts/feature_table.py"
+        "../scripts/graphs/feature_table.py"
 
 
 rule list_branches:
@@ -56,4 +56,4 @@ rule list_branches:
         bending_scale=setting("bending_scale"),
         code=code_of("list_branches"),
     script:
-        "../scripts/list_branches.py"
+        "../scripts/graphs/list_branches.py"

@@ -20,7 +20,7 @@ rule read_graphs:
     message:
         "Reading batch {wildcards.batch} of {wildcards.dataset}"
     script:
-        "../scripts/read_graphs.py"
+        "../scripts/graphs/read_graphs.py"
 
 
 rule check_quality:
@@ -46,7 +46,7 @@ rule check_quality:
         settings=settings("kind", "group", "subject", "objects"),
         code=code_of("check_quality"),
     script:
-        "../scripts/check_quality.py"
+        "../scripts/graphs/check_quality.py"
 
 
 rule overlay_masks:
@@ -67,7 +67,7 @@ rule overlay_masks:
         settings=settings(*READING),
         code=code_of("overlay_masks"),
     script:
-        "../scripts/overlay_masks.py"
+        "../scripts/graphs/overlay_masks.py"
 
 
 rule sample_clouds:
@@ -88,7 +88,7 @@ rule sample_clouds:
         points=lambda wildcards: dataset(wildcards).settings["classify"]["points"],
         code=code_of("sample_clouds"),
     script:
-        "../scripts/sample_clouds.py"
+        "../scripts/graphs/sample_clouds.py"
 
 
 rule sample_spaces:
@@ -109,4 +109,4 @@ rule sample_spaces:
         settings=setting("gromov_wasserstein"),
         code=code_of("sample_spaces"),
     script:
-        "../scripts/sample_spaces.py"
+        "../scripts/graphs/sample_spaces.py"

@@ -23,7 +23,7 @@ rule test_parcels:
         seed=project.seed,
         code=code_of("test_parcels"),
     script:
-        "../scripts/test_parcels.py"
+        "../scripts/warps/test_parcels.py"
 
 
 rule summarise_parcels:
@@ -49,7 +49,7 @@ rule summarise_parcels:
         alpha=setting("alpha"),
         code=code_of("summarise_parcels"),
     script:
-        "../scripts/summarise_parcels.py"
+        "../scripts/warps/summarise_parcels.py"
 
 
 rule find_communities:
@@ -72,4 +72,4 @@ rule find_communities:
         seed=project.seed,
         code=code_of("find_communities"),
     script:
-        "../scripts/find_communities.py"
+        "../scripts/warps/find_communities.py"

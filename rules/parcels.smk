@@ -20,7 +20,7 @@ rule parcellate:
         settings=settings("labels", "label_table", "compartments"),
         code=code_of("parcellate"),
     script:
-        "../scripts/parcellate.py"
+        "../scripts/warps/parcellate.py"
 
 
 rule profile_warps:
@@ -44,7 +44,7 @@ rule profile_warps:
         settings=settings("input", "jacobian", "include_affine"),
         code=code_of("profile_warps"),
     script:
-        "../scripts/profile_warps.py"
+        "../scripts/warps/profile_warps.py"
 
 
 rule check_subjects:
@@ -70,7 +70,7 @@ rule check_subjects:
         settings=settings("kind", "group", "subject", "groups", "covariates", "template"),
         code=code_of("check_subjects"),
     script:
-        "../scripts/check_subjects.py"
+        "../scripts/warps/check_subjects.py"
 
 
 rule measure_parcels:
@@ -90,7 +90,7 @@ rule measure_parcels:
         recipe=lambda wildcards: dataset(wildcards).measures[wildcards.measure],
         code=code_of("measure_parcels"),
     script:
-        "../scripts/measure_parcels.py"
+        "../scripts/warps/measure_parcels.py"
 
 
 rule pool_controls:
@@ -112,7 +112,7 @@ rule pool_controls:
         seed=project.seed,
         code=code_of("pool_controls"),
     script:
-        "../scripts/pool_controls.py"
+        "../scripts/warps/pool_controls.py"
 
 
 rule reference_degree:
@@ -134,4 +134,4 @@ rule reference_degree:
         recipe=lambda wildcards: dataset(wildcards).measures["reference"],
         code=code_of("reference_degree"),
     script:
-        "../scripts/reference_degree.py"
+        "../scripts/warps/reference_degree.py"

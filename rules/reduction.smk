@@ -16,7 +16,7 @@ rule reduce_graphs:
         settings=setting("reduce"),
         code=code_of("reduce_graphs"),
     script:
-        "../scripts/reduce_graphs.py"
+        "../scripts/graphs/reduce_graphs.py"
 
 
 rule export_graphs:
@@ -35,4 +35,4 @@ rule export_graphs:
     params:
         code=code_of("export_graphs"),
     script:
-        "../scripts/export_graphs.py"
+        "../scripts/graphs/export_graphs.py"

@@ -22,7 +22,7 @@ rule report_graphs:
         seed=project.seed,
         code=code_of("report_graphs"),
     script:
-        "../scripts/report_graphs.py"
+        "../scripts/graphs/report_graphs.py"
 
 
 rule report_warps:
@@ -50,4 +50,4 @@ rule report_warps:
         seed=project.seed,
         code=code_of("report_warps"),
     script:
-        "../scripts/report_warps.py"
+        "../scripts/warps/report_warps.py"

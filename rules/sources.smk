@@ -19,7 +19,7 @@ checkpoint fetch_samples:
         seed=project.seed,
         code=code_of("fetch_samples"),
     script:
-        "../scripts/fetch_samples.py"
+        "../scripts/sources/fetch_samples.py"
 
 
 rule register_image:
@@ -41,4 +41,4 @@ rule register_image:
         seed=project.seed + 1,
         version=lambda wildcards: planned(wildcards).image_version(wildcards.key),
     script:
-        "../scripts/register_image.py"
+        "../scripts/sources/register_image.py"

@@ -11,7 +11,7 @@ _IMPORT = re.compile(r"^\s*from morphograph\.([\w.]+) import (\w+)", re.MULTILIN
 
 def code_of(script: str) -> str:
     """A hash of the script and of every package module that it can reach."""
-    reached, pending = set(), [WORKFLOW / "scripts" / f"{script}.py"]
+    reached, pending = set(), list(WORKFLOW.glob(f"scripts/*/{script}.py"))
     while pending:
         if (file := pending.pop()) not in reached:
             reached.add(file)
