@@ -1,5 +1,7 @@
-"""The one error that users are meant to see."""
+"""What users are meant to see: one error for bad input, and a log whose warnings reach the console."""
 
+import errno
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -7,10 +9,24 @@ from pathlib import Path
 from typing import SupportsFloat
 
 StrPath = str | Path
+log = logging.getLogger("morphograph")
+# Failures of the machine. They say nothing about the file in hand, and another attempt may succeed.
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_MACHINE_FAULTS = (*DISK_FULL, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EIO, errno.ESTALE)
 
 
 class InputError(ValueError):
-    """Bad input: names the file, the line where there is one, the cause and the remedy."""
+    """Bad input. Its text names the file and the line where there is one, the cause and the remedy.
+
+    Parameters
+    ----------
+    message
+        The cause and the remedy.
+    path
+        The file at fault.
+    line
+        The line at fault, counted from 1.
+    """
 
     def __init__(self, message: str, path: StrPath | None = None, line: int | None = None) -> None:
         super().__init__(message)
@@ -22,6 +38,17 @@ class InputError(ValueError):
         if self.path is None:
             return self.message
         return f"{self.path}{f', line {self.line}' if self.line else ''}: {self.message}"
+
+
+def is_machine_fault(error: BaseException | None) -> bool:
+    """Whether the error, or one that led to it, is a lack of memory or disk, or a broken installation."""
+    if error is None:
+        return False
+    if isinstance(error, MemoryError | ImportError):
+        return True
+    if isinstance(error, OSError) and error.errno in _MACHINE_FAULTS:
+        return True
+    return is_machine_fault(error.__cause__)
 
 
 @contextmanager
@@ -36,10 +63,13 @@ def reading(path: StrPath, what: str, *failures: type[Exception]) -> Iterator[No
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"cannot be opened ({error.strerror or error}). Check the path.", path) from error
     except unreadable as error:
+        if is_machine_fault(error):
+            raise
         raise InputError(f"is not a readable {what} ({error}). Export or copy it again.", path) from error
 
 
 def check_limit(count: SupportsFloat, limit: int, what: str, remedy: str) -> None:
+    """Refuse input that is past a stated limit of size."""
     if float(count) > limit:
         raise InputError(f"has {count:,.0f} {what}, and the limit is {limit:,}. {remedy}")
 
@@ -52,5 +82,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def listing(items: Iterable[str], most: int = 10) -> str:
+    """The first few items, and how many more there are."""
     names = list(items)
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

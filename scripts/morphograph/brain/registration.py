@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from morphograph.errors import InputError
-from morphograph.plan.jobs import log
+from morphograph.errors import log
 
 
 def register(image: str, template: str, warp: str, affine: str, seed: int) -> None:

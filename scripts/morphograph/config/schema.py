@@ -1,123 +1,134 @@
-"""Settings: the schema's defaults, and plain-language checks against it. Shared by the workflow and Python calls."""
+"""From what people type to typed settings, with every mistake in plain language. Serves the workflow and Python calls."""
 
 import math
-from collections.abc import Iterator
-from copy import deepcopy
-from functools import cache
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
-import yaml
-
+from morphograph.config.fields import Schema, is_flat, schema_of, without_none
+from morphograph.config.settings import DatasetSettings
 from morphograph.errors import InputError, suggest
-from morphograph.io.files import RESOURCES
+from morphograph.io.sheets import column_name
 
-Settings = dict[str, Any]
-
-
-@cache
-def schema() -> Settings:
-    return yaml.load((RESOURCES / "config.schema.yaml").read_bytes(), yaml.CSafeLoader)
+_Settings = TypeVar("_Settings")
 
 
-def dataset_schema() -> Settings:
-    return schema()["$defs"]["dataset"]
+class Mistake(NamedTuple):
+    """`where` is the path of keys that leads to it."""
+
+    where: tuple[str, ...]
+    what: str
 
 
-def complete(value: Any, node: Settings, kind: str | None = None) -> Any:
-    """A copy with defaults filled in, and with what people type (`SWC`, `1e-6`, `15` for `[15]`) in its usual form."""
-    node = dataset_schema() if "$ref" in node else node
+def checked(settings: type[_Settings], **given: Any) -> _Settings:
+    """Settings from the keywords of a Python call. None stands for the default, and a mistake is an InputError."""
+    given = {key: value for key, value in given.items() if value is not None}
+    if not given:
+        return settings()
+    values = tidy(given, schema_of(settings))
+    if found := [f"{'.'.join(where) or 'settings'}: {what}" for where, what in mistakes(values, schema_of(settings))]:
+        raise InputError(" ".join(found))
+    return build(settings, values)
+
+
+def tidy(value: Any, node: Schema) -> Any:
+    """A copy with what people type (`SWC`, `1e-6`, `15` for `[15]`, a bare key) in its usual form."""
     types = [node["type"]] if isinstance(node.get("type"), str) else node.get("type", [])
     if value is None and "null" not in types:
         value = {} if "object" in types else node.get("default")
-    if isinstance(value, dict):
-        kind = str(value.get("kind", kind)).lower() if "kind" in node.get("properties", {}) else kind
-        known = node.get("properties", {})
-        defaults = {
-            key: deepcopy(sub["default"]) for key, sub in known.items() if "default" in sub and _suits(sub, kind)
-        }
-        others = node.get("additionalProperties") or {}
-        return {str(key): complete(item, known.get(key, others), kind) for key, item in (defaults | value).items()}
+    if isinstance(value, Mapping):
+        known, others = node.get("properties", {}), node.get("additionalProperties") or {}
+        return {str(key): tidy(item, known.get(key, others)) for key, item in value.items()}
     if value is not None and "array" in types:
         items = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else [value]
-        return [complete(item, node["items"], kind) for item in items]
-    return _scalar(value.item() if hasattr(value, "item") else value, node, types)
+        return [tidy(item, node["items"]) for item in items]
+    return _tidy_scalar(value.item() if hasattr(value, "item") else value, node, types)
 
 
-def _scalar(value: Any, node: Settings, types: list[str]) -> Any:
-    if isinstance(value, str) and ("enum" in node or "anyOf" in node or "lowercase" in node):
-        return value.strip().lower()
+def _tidy_scalar(value: Any, node: Schema, types: list[str]) -> Any:
     if "string" in types and type(value) in (int, float):
-        return str(value)
+        value = str(value)
+    if isinstance(value, str) and ("enum" in node or "anyOf" in node):
+        return value.strip().lower()
+    if isinstance(value, str) and "column" in node:
+        return column_name(value)
     if isinstance(value, str | float) and {"number", "integer"} & set(types):
         try:
             number = float(value)
         except ValueError:
             return value
         if not math.isfinite(number):
-            return str(value)
+            return str(value)  # which the schema then refuses
         return int(number) if "integer" in types and number.is_integer() else number
     return value
 
 
-def _suits(node: Settings, kind: str | None) -> bool:
-    return (
-        kind is None or kind in node.get("kinds", [kind]) or kind not in dataset_schema()["properties"]["kind"]["enum"]
-    )
-
-
-def mistakes(value: Any, node: Settings) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Where each mistake in completed settings is, and what it is."""
+def mistakes(value: Any, node: Schema) -> Iterator[Mistake]:
+    """What is wrong with tidied values."""
     from jsonschema import Draft202012Validator
 
-    for error in Draft202012Validator({**node, "$defs": schema()["$defs"]}).iter_errors(value):
+    for error in Draft202012Validator(node).iter_errors(value):
         where = tuple(str(part) for part in error.absolute_path)
         rule: Any = error.schema
         given: Any = error.instance
         if error.validator == "additionalProperties":
             for key in sorted(set(given) - set(rule["properties"])):
-                misplaced = not where and key in dataset_schema()["properties"]
-                hint = (
-                    "It belongs under a dataset's name in `datasets:`."
-                    if misplaced
-                    else suggest(key, rule["properties"])
-                )
-                yield where, f"unknown key '{key}'. {hint}"
+                yield Mistake(where, f"unknown key '{key}'. {_hint(key, rule['properties'])}")
         elif error.validator in ("enum", "anyOf"):
             choices = rule["enum"] if "enum" in rule else rule["anyOf"][0]["enum"]
-            yield where, f"'{given}' is not known. {suggest(str(given), filter(None, choices))}"
+            yield Mistake(where, f"'{given}' is not known. {suggest(str(given), filter(None, choices))}")
         elif isinstance(given, bool) and "string" in rule.get("type", ()):
-            yield where, "YAML reads yes, no, on and off as true or false. Put the word in quotes."
+            yield Mistake(where, "YAML reads yes, no, on and off as true or false. Put the word in quotes.")
         else:
-            yield where, f"{error.message}."
+            yield Mistake(where, f"{error.message}.")
 
 
-def misplaced_keys(value: Settings, node: Settings, kind: str) -> Iterator[str]:
-    for key, sub in node.get("properties", {}).items():
-        if key in value and not _suits(sub, kind):
-            yield f"'{key}' applies to kind {' or '.join(sub['kinds'])}, not {kind}. Remove it."
-        elif isinstance(value.get(key), dict):
-            yield from misplaced_keys(value[key], sub, kind)
+def _hint(key: str, known: Schema) -> str:
+    if "datasets" in known and key in schema_of(DatasetSettings)["properties"]:
+        return "It belongs under a dataset's name in `datasets:`."
+    return suggest(key, known)
 
 
-def joins_pieces(settings: Settings, kind: str) -> bool:
-    """Whether separate pieces are bridged. Unless `components` says otherwise, only networks keep just the longest."""
-    return settings["components"] == "join" if settings["components"] else kind != "network"
+def misplaced_keys(values: dict[str, Any], node: Schema, kind: str) -> Iterator[str]:
+    """The keys that do not apply to this kind of dataset."""
+    for key, own in node.get("properties", {}).items():
+        if key in values and kind not in own.get("kinds", [kind]):
+            yield f"'{key}' applies to kind {' or '.join(own['kinds'])}, not {kind}. Remove it."
+        elif isinstance(values.get(key), dict):
+            yield from misplaced_keys(values[key], own, kind)
 
 
-def resolve(given: Settings, section: str | None = None) -> Settings:
-    """A dataset's settings, or one section, for a Python call: the defaults, with `given` checked and laid over."""
-    node = dataset_schema()["properties"][section] if section else {**dataset_schema(), "required": []}
-    given = {key: value for key, value in given.items() if value is not None}
-    if not given:
-        return _defaults(section)
-    settings = complete(given, node)
-    if found := [
-        f"{'.'.join(where) or 'settings'}: {what}" for where, what in mistakes({k: settings[k] for k in given}, node)
-    ]:
-        raise InputError(" ".join(found))
-    return settings
+def build(settings: type[_Settings], values: dict[str, Any]) -> _Settings:
+    """The dataclass of values that are tidy and free of mistakes."""
+    members = {}
+    for member in fields(settings):  # type: ignore[arg-type]
+        if is_flat(member):
+            members[member.name] = _built(member.type, values)
+        elif member.name in values:
+            members[member.name] = _built(member.type, values[member.name])
+    return settings(**members)
 
 
-@cache
-def _defaults(section: str | None) -> Settings:
-    return complete({}, dataset_schema()["properties"][section] if section else dataset_schema())
+def _built(annotation: Any, value: Any) -> Any:
+    annotation = without_none(annotation)
+    if value is None:
+        return None
+    if isinstance(annotation, type) and is_dataclass(annotation):
+        return build(annotation, value)
+    if get_origin(annotation) is dict:
+        return {key: _built(get_args(annotation)[1], item) for key, item in value.items()}
+    if get_origin(annotation) is tuple:
+        return tuple(_built(get_args(annotation)[0], item) for item in value)
+    return value
+
+
+def as_written(settings: Any, kind: str) -> Any:
+    """Settings as a config would hold them, with every default that applies to this kind."""
+    if not is_dataclass(settings):
+        return settings
+    written = {}
+    for member in fields(settings):
+        if kind in member.metadata.get("kinds", [kind]):
+            value = as_written(getattr(settings, member.name), kind)
+            written |= value if is_flat(member) else {member.name: value}
+    return written

@@ -6,7 +6,7 @@ from typing import Any
 from morphograph.config.schema import Settings
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
-from morphograph.plan.jobs import log
+from morphograph.errors import log
 from morphograph.readers import read_whole
 
 Record = dict[str, Any]

@@ -13,7 +13,7 @@ import urllib3
 from morphograph.config.schema import Settings
 from morphograph.errors import InputError, listing
 from morphograph.io.files import atomic, digest, file_name
-from morphograph.plan.jobs import log
+from morphograph.errors import log
 
 PAGE_SIZE = 500
 MAX_CELLS = 300_000

@@ -10,7 +10,7 @@ from morphograph.config.schema import Settings
 from morphograph.errors import InputError
 from morphograph.io.files import atomic, digest, file_name
 from morphograph.io.sheets import number, read_sheet
-from morphograph.plan.jobs import log
+from morphograph.errors import log
 
 
 def fetch(settings: Settings, network_type: str, folder: Path) -> list[dict[str, Any]]:

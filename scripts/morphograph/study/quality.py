@@ -10,7 +10,7 @@ from morphograph.config.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NO
 from morphograph.config.schema import Settings
 from morphograph.errors import InputError, StrPath, listing
 from morphograph.io.sheets import read_sheet
-from morphograph.plan.jobs import log
+from morphograph.errors import log
 from morphograph.study.covariates import encode
 from morphograph.study.samples import SheetError, in_study, required_columns, study_problems
 
