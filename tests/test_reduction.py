@@ -10,8 +10,8 @@ from scipy.spatial.distance import directed_hausdorff, squareform
 import reference
 from builders import lattice, motion, polylines, random_graph, ring
 from morphograph import InputError, reduce_graph
+from morphograph.config.catalogue import REDUCTION_METHODS
 from morphograph.graph.curves import resample
-from morphograph.reduction import METHODS
 from morphograph.reduction.distances import all_chamfers, nearest_chamfers, resistances
 from morphograph.reduction.elastic import align, fit_between, karcher_mean, srvf
 from morphograph.reduction.fidelity import level_records
@@ -30,7 +30,7 @@ def cases(methods):
     ]
 
 
-@pytest.mark.parametrize(("method", "dim", "extra"), cases(METHODS))
+@pytest.mark.parametrize(("method", "dim", "extra"), cases(REDUCTION_METHODS))
 def test_levels_are_connected_meet_their_targets_and_keep_trees(method, dim, extra):
     for seed in range(2 if method == "medial_axis" else 8):
         graph = random_graph(seed, dim, 70, extra, neuron=bool(seed % 2))
@@ -53,7 +53,7 @@ def test_reduction_commutes_with_rigid_motion(method, dim, extra):
             assert np.allclose(move(resample(level, 9)), resample(moved[name], 9), atol=1e-5)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", REDUCTION_METHODS)
 @pytest.mark.parametrize(
     "graph",
     [

@@ -1,25 +1,65 @@
-"""Numbers that describe a graph. `catalogue.FEATURE_SETS` lists the sets."""
+"""Numbers that describe a graph. `catalogue.FEATURE_SETS` lists the sets.
 
-from importlib import import_module
+A feature set is a function `(graph, bending_scale) -> Features`.
+"""
 
-from morphograph.config.catalogue import FEATURE_SETS
-from morphograph.config.schema import resolve
+import math
+
+from morphograph.config.catalogue import FEATURE_SETS, load
+from morphograph.config.schema import checked
+from morphograph.config.settings import Measuring
 from morphograph.errors import InputError, suggest
 from morphograph.graph.shape import ShapeGraph
 
 Features = dict[str, float]
 
+DEFAULT_BENDING_SCALE = 3.0
+DEFAULT_BENDING_SCALE_IN_METRES = 10.0
+
 
 def measure(graph: ShapeGraph, feature_set: str = "invariant", *, bending_scale: float | None = None) -> Features:
-    """The features of one set. An undefined feature is NaN; one that the data cannot give at all is absent."""
+    """Compute one set of features of a graph.
+
+    Parameters
+    ----------
+    graph
+        A connected graph, as `read_graph` returns it.
+    feature_set
+        The name of a set, such as "invariant" or "extended". docs/features.md defines them all.
+    bending_scale
+        The length, in the graph's unit, over which corners are spread for the bending energy. Local angles are taken
+        over twice this length. The default is 10 for a graph in metres and 3 for any other.
+
+    Returns
+    -------
+    dict of str to float
+        The features by name. One that is undefined for this graph is NaN. One that the data cannot give at all, such
+        as a radius where the file has none, is absent.
+
+    Raises
+    ------
+    InputError
+        If the set is unknown, or `bending_scale` is not a positive number.
+    """
     if feature_set not in FEATURE_SETS:
         raise InputError(f"'{feature_set}' is not a feature set. {suggest(feature_set, FEATURE_SETS)}")
-    if bending_scale is not None:
-        graph = graph.noting(bending_scale=resolve({"bending_scale": bending_scale})["bending_scale"])
-    module, function = FEATURE_SETS[feature_set].split(":")
-    features = getattr(import_module(f"{__name__}.{module}"), function)(graph)
+    compute = load(FEATURE_SETS[feature_set].target)
+    features = compute(graph, bending_scale_for(graph, bending_scale))
     return {name: float(value) for name, value in features.items()}
 
 
+def bending_scale_for(graph: ShapeGraph, given: float | None) -> float:
+    """The given scale, checked, or else the default for the graph's unit."""
+    if given is None:
+        return DEFAULT_BENDING_SCALE_IN_METRES if graph.info.get("unit") == "m" else DEFAULT_BENDING_SCALE
+    # The schema is too slow to consult for every graph of a cohort.
+    if type(given) in (int, float) and 0 < given < math.inf:
+        return given
+    scale = checked(Measuring, bending_scale=given).bending_scale
+    assert scale is not None
+    return scale
+
+
 def ratio(numerator: float, denominator: float) -> float:
+    """The quotient, or NaN unless the denominator is positive."""
     return numerator / denominator if denominator > 0 else float("nan")

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from morphograph.arrays import Array, norms, ranges
-from morphograph.features.geometry import angles_between, bending_energies, bending_scale, mean_curvatures, tortuosities
+from morphograph.features import bending_scale_for
+from morphograph.features.geometry import angles_between, bending_energies, mean_curvatures, tortuosities
 from morphograph.graph.curves import values_along
 from morphograph.graph.rooted import Rooted, root_graph
 from morphograph.graph.shape import ShapeGraph
@@ -14,8 +15,9 @@ from morphograph.graph.shape import ShapeGraph
 class Branches:
     """Arrays with one value per branch, unless said otherwise."""
 
-    def __init__(self, graph: ShapeGraph) -> None:
+    def __init__(self, graph: ShapeGraph, bending_scale: float) -> None:
         self.graph = graph
+        self.bending_scale = bending_scale
         self.tree: Rooted = root_graph(graph)
         self.is_tree = graph.cycles == 0
         # The end nearer to the root along the graph is the proximal one.
@@ -58,7 +60,7 @@ class Branches:
 
     @cached_property
     def local_headings(self) -> Array:
-        return self.headings(2 * bending_scale(self.graph))
+        return self.headings(2 * self.bending_scale)
 
     @cached_property
     def remote_headings(self) -> Array:
@@ -92,8 +94,8 @@ class Branches:
         return np.abs(left - right) / np.maximum(left + right - 2, 1)
 
 
-def branch_table(graph: ShapeGraph) -> dict[str, Array]:
-    branches = Branches(graph)
+def branch_table(graph: ShapeGraph, bending_scale: float | None = None) -> dict[str, Array]:
+    branches = Branches(graph, bending_scale_for(graph, bending_scale))
     table = {
         "branch": np.arange(graph.n_edges),
         "node_a": branches.proximal,
@@ -103,7 +105,7 @@ def branch_table(graph: ShapeGraph) -> dict[str, Array]:
         "chord": graph.chords,
         "tortuosity": branches.tortuosity,
         "curvature": branches.curvature,
-        "bending_energy": bending_energies(graph),
+        "bending_energy": bending_energies(graph, branches.bending_scale),
         "path_from_root": branches.tree.path[branches.proximal],
     }
     if branches.is_tree:

@@ -15,7 +15,7 @@ _BAND_LIMITS = {2: np.cos(np.pi / 8 * np.array([3, 2, 1])), 3: np.array([0.25, 0
 
 def direction_features(graph: ShapeGraph) -> Features:
     weights = graph.step_lengths / graph.length
-    moments, axes = np.linalg.eigh((graph.tangents * weights[:, None]).T @ graph.tangents)
+    moments, axes = np.linalg.eigh(graph.tangent_moments)
     # In 2D, the resultant of the doubled angles is the gap between the two moments.
     variance = -2 * np.log(max(moments[1] - moments[0], 1e-9)) if graph.dim == 2 else 1 - moments[2]
     alignment = np.abs(graph.tangents @ _mean_direction(graph, moments, axes))

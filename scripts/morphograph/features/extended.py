@@ -15,9 +15,9 @@ NEURITES = {"axon": (2,), "dendrite": (3, 4)}
 APICAL = 4
 
 
-def extended(graph: ShapeGraph) -> Features:
-    branches = Branches(graph)
-    features = invariant(graph)
+def extended(graph: ShapeGraph, bending_scale: float) -> Features:
+    branches = Branches(graph, bending_scale)
+    features = invariant(graph, bending_scale)
     whole = arbor_features(branches, np.ones(graph.n_edges, bool))
     features |= whole | _junctions(branches)
     del features["length_mean"]  # it is branch_length

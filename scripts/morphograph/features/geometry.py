@@ -8,13 +8,8 @@ from morphograph.arrays import Array, norms
 from morphograph.graph.shape import ShapeGraph
 
 
-def bending_scale(graph: ShapeGraph) -> float:
-    return graph.info.get("bending_scale") or (10.0 if graph.info.get("unit") == "m" else 3.0)
-
-
-def bending_energies(graph: ShapeGraph) -> Array:
+def bending_energies(graph: ShapeGraph, scale: float) -> Array:
     """Mean squared curvature of each branch, with every corner spread over a Gaussian of fixed scale."""
-    scale = bending_scale(graph)
     turns = np.diff(graph.tangents, axis=0)
     totals = _smoothed_turns(turns, np.cumsum(graph.step_lengths) / (2 * scale), graph.step_offsets)
     return np.maximum(totals, 0) / (2 * scale * np.sqrt(np.pi) * graph.arc_lengths)

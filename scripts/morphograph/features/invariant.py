@@ -12,7 +12,7 @@ from morphograph.graph.paths import PathSummary, path_summary
 from morphograph.graph.shape import ShapeGraph
 
 
-def invariant(graph: ShapeGraph) -> Features:
+def invariant(graph: ShapeGraph, bending_scale: float) -> Features:
     n = graph.n_nodes
     by_chord = by_arc = PathSummary(np.nan, np.nan, np.nan)
     if n > 1:
@@ -27,7 +27,7 @@ def invariant(graph: ShapeGraph) -> Features:
         "diameter": by_chord.diameter,
         "branch_length": graph.length / graph.n_edges,
         "branch_density": graph.length / hull_size(graph),
-        "bending_energy": bending_energies(graph).mean(),
+        "bending_energy": bending_energies(graph, bending_scale).mean(),
         "path_length": by_arc.mean_length,
         "circuity": ratio(graph.length, graph.chords.sum()),
         "fractal_dimension": fractal_dimension(graph),

@@ -9,8 +9,8 @@ from morphograph.features.summary import mean
 from morphograph.graph.shape import ShapeGraph
 
 
-def lmeasure(graph: ShapeGraph) -> Features:
-    branches = Branches(graph)
+def lmeasure(graph: ShapeGraph, bending_scale: float) -> Features:
+    branches = Branches(graph, bending_scale)
     tree = branches.tree
     first_steps = np.stack(
         [graph.tangents[graph.step_offsets[:-1]], -graph.tangents[graph.step_offsets[1:] - 1]], axis=1

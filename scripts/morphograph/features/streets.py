@@ -10,7 +10,7 @@ from morphograph.graph.shape import ShapeGraph
 MAX_DEGREE = 8
 
 
-def osmnx(graph: ShapeGraph) -> Features:
+def osmnx(graph: ShapeGraph, bending_scale: float) -> Features:
     """The scalars of `osmnx.basic_stats`, with every street two-way and the convex hull as the area."""
     n, streets, length = graph.n_nodes, graph.n_edges, graph.length
     counts = np.bincount(np.minimum(graph.degrees, MAX_DEGREE), minlength=MAX_DEGREE + 1)
@@ -38,7 +38,7 @@ def osmnx(graph: ShapeGraph) -> Features:
     }
 
 
-def boeing(graph: ShapeGraph) -> Features:
+def boeing(graph: ShapeGraph, bending_scale: float) -> Features:
     return {
         "orientation_order": entropy_and_order(graph)["orientation_order"],
         "circuity": ratio(graph.length, graph.chords.sum()),

@@ -29,7 +29,7 @@ def distribution(name: str, values: Array, percentiles: Sequence[int] = PERCENTI
     return dict(zip(names, [*at.tolist(), values.sum() / len(values)], strict=True))
 
 
-def summary17(graph: ShapeGraph) -> Features:
+def summary17(graph: ShapeGraph, bending_scale: float) -> Features:
     by_degree = np.bincount(np.minimum(graph.degrees, 4), minlength=5)
     return {
         "n_nodes": graph.n_nodes,
@@ -40,9 +40,9 @@ def summary17(graph: ShapeGraph) -> Features:
     }
 
 
-def summary37(graph: ShapeGraph) -> Features:
+def summary37(graph: ShapeGraph, bending_scale: float) -> Features:
     return {
-        **summary17(graph),
+        **summary17(graph, bending_scale),
         **distribution("curvature", mean_curvatures(graph)),
         **distribution("tortuosity", tortuosities(graph)),
     }

@@ -109,6 +109,12 @@ class ShapeGraph:
         return (centred * weights).T @ centred + (self.steps * weights).T @ self.steps / 12
 
     @cached_property
+    def tangent_moments(self) -> Array:
+        """The sum of w t t' over steps, for unit tangents t and weights w = step length / length. Its trace is 1."""
+        weights = self.step_lengths / self.length
+        return (self.tangents * weights[:, None]).T @ self.tangents
+
+    @cached_property
     def principal(self) -> tuple[Array, Array]:
         """Variances, largest first, and their axes as columns."""
         variances, axes = np.linalg.eigh(self.covariance)

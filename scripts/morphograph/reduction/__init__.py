@@ -1,48 +1,72 @@
-"""Shape graphs at lower resolutions, after Beaudett and Srivastava."""
+"""Shape graphs at lower resolutions, after Beaudett and Srivastava. `catalogue.REDUCTION_METHODS` lists the methods."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
-from morphograph.config.schema import resolve
+from morphograph.config.catalogue import REDUCTION_METHODS, load
+from morphograph.config.schema import checked
+from morphograph.config.settings import Reduce
 from morphograph.errors import check_limit
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.trim import trim
 
-MAX_EDGES = 15_000
-# method -> module with `step(graph, n_nodes, n_edges, settings)`, which lowers the resolution once
-METHODS = {
-    "hierarchical": "hierarchical",
-    "prune": "leaves",
-    "kmeans": "kmeans",
-    "annealed": "annealed",
-    "medial_axis": "medial_axis",
-}
+MIN_NODES = 2
+# A mask's area describes the full graph alone; carried along, it would hide what a level has lost.
+_FACTS_OF_THE_FULL_GRAPH = ("area", "area_fraction")
 
 
 def reduce_graph(
     graph: ShapeGraph, resolutions: Iterable[float] | None = None, **settings: Any
 ) -> dict[str, ShapeGraph]:
-    """The levels `full`, `trimmed` and one per resolution, such as "0.8". Keywords are the settings under `reduce`."""
-    given = settings | {"resolutions": None if resolutions is None else list(resolutions)}
-    return reduce_levels(graph, resolve(given, "reduce"))
+    """Reduce a graph to lower resolutions, each made from the one above it.
+
+    Parameters
+    ----------
+    graph
+        A connected graph, as `read_graph` returns it.
+    resolutions
+        The share of the trimmed graph's nodes that each level may keep, between 0 and 1. By default 0.8, 0.6 and 0.4.
+    **settings
+        The other settings under `reduce` in a config: `method`, `edge_distance`, `theta_tag`, `theta_til`, `phi_til`
+        and `allow_cycles`. config/README.md explains them.
+
+    Returns
+    -------
+    dict of str to ShapeGraph
+        The levels from fine to coarse: "full" (the graph itself), "trimmed" (without its short and its similar
+        terminal branches), and one for each resolution, such as "0.8".
+
+    Raises
+    ------
+    InputError
+        If a setting is unknown or out of range, the graph has more edges than the method takes, or the method is
+        "medial_axis" and the graph is 3D.
+    """
+    listed = None if resolutions is None else list(resolutions)
+    return reduce_levels(graph, checked(Reduce, resolutions=listed, **settings))
 
 
-def reduce_levels(graph: ShapeGraph, settings: dict[str, Any]) -> dict[str, ShapeGraph]:
-    if settings["method"] != "prune":
-        check_limit(
-            graph.n_edges, MAX_EDGES, "edges to reduce", "Set `prune_spurs`, or `method: prune` under `reduce`."
-        )
-    step = import_module(f"{__name__}.{METHODS[settings['method']]}").step
-    # A mask's area describes the full graph alone; carried along, it would hide what a level has lost.
-    info = {key: value for key, value in graph.info.items() if key not in ("area", "area_fraction")}
-    trimmed = current = trim(replace(graph, info=info), settings)
+def reduce_levels(graph: ShapeGraph, settings: Reduce) -> dict[str, ShapeGraph]:
+    """The levels that `reduce_graph` describes, from settings that are already checked."""
+    method = REDUCTION_METHODS[settings.method]
+    if method.max_edges is not None:
+        remedy = "Set `prune_spurs`, or `method: prune` under `reduce`."
+        check_limit(graph.n_edges, method.max_edges, "edges to reduce", remedy)
+    step = load(method.target)
+    info = {key: value for key, value in graph.info.items() if key not in _FACTS_OF_THE_FULL_GRAPH}
+    trimmed = trim(replace(graph, info=info), settings)
     levels = {"full": graph, "trimmed": trimmed}
-    for resolution in sorted(settings["resolutions"], reverse=True):
-        n_nodes, n_edges = (math.ceil(resolution * count - 1e-9) for count in (trimmed.n_nodes, trimmed.n_edges))
-        if current.n_nodes > max(n_nodes, 2):
-            current = step(current, max(n_nodes, 2), n_edges, settings)
+    current = trimmed
+    for resolution in sorted(settings.resolutions, reverse=True):
+        n_nodes = max(_share_of(trimmed.n_nodes, resolution), MIN_NODES)
+        if current.n_nodes > n_nodes:
+            current = step(current, n_nodes, _share_of(trimmed.n_edges, resolution), settings)
         levels[f"{resolution:g}"] = current
     return levels
+
+
+def _share_of(count: int, share: float) -> int:
+    """Rounded up, except where the product is whole but for floating-point error."""
+    return math.ceil(share * count - 1e-9)

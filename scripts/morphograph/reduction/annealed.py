@@ -5,7 +5,7 @@ from numba import njit
 from scipy.spatial.distance import squareform
 
 from morphograph.arrays import Array
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reduce
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.cycle import cycle_with
 from morphograph.reduction.distances import edge_distances
@@ -14,8 +14,8 @@ ROUNDS = 12_000
 ROUNDS_PER_EDGE = 40
 
 
-def cluster_edges(graph: ShapeGraph, clusters: int, settings: Settings) -> Array:
-    distances = squareform(edge_distances(graph, settings["edge_distance"]))
+def cluster_edges(graph: ShapeGraph, clusters: int, settings: Reduce) -> Array:
+    distances = squareform(edge_distances(graph, settings.edge_distance))
     rng = np.random.default_rng(0)
     rounds = max(ROUNDS, ROUNDS_PER_EDGE * graph.n_edges)
     typical = max(np.median(np.partition(distances, 1, axis=1)[:, 1]), 1)

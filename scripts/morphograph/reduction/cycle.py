@@ -7,7 +7,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from morphograph.arrays import Array, group_means
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reduce
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.distances import resistances, snapped
 from morphograph.reduction.leaves import prune_to
@@ -15,14 +15,14 @@ from morphograph.reduction.rebuild import Bundles, rebuild
 from morphograph.reduction.trim import trim
 from morphograph.stats.dendrogram import cut
 
-Step = Callable[[ShapeGraph, int, int, Settings], ShapeGraph]
+Step = Callable[[ShapeGraph, int, int, Reduce], ShapeGraph]
 
 
-def cycle_with(cluster_edges: Callable[[ShapeGraph, int, Settings], Array]) -> Step:
+def cycle_with(cluster_edges: Callable[[ShapeGraph, int, Reduce], Array]) -> Step:
     """The cycle around one way of labelling branches with a given number of clusters."""
 
-    def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Settings) -> ShapeGraph:
-        cycles = settings["allow_cycles"]
+    def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Reduce) -> ShapeGraph:
+        cycles = settings.allow_cycles
         if graph.n_edges > n_edges:
             graph = merge_edges(graph, cluster_edges(graph, n_edges, settings), cycles)
         if graph.n_nodes > n_nodes:

@@ -3,15 +3,15 @@
 from scipy.cluster.hierarchy import linkage
 
 from morphograph.arrays import Array
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reduce
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.cycle import cycle_with
 from morphograph.reduction.distances import edge_distances
 from morphograph.stats.dendrogram import cut
 
 
-def cluster_edges(graph: ShapeGraph, clusters: int, settings: Settings) -> Array:
-    return cut(linkage(edge_distances(graph, settings["edge_distance"]), "average"), clusters)
+def cluster_edges(graph: ShapeGraph, clusters: int, settings: Reduce) -> Array:
+    return cut(linkage(edge_distances(graph, settings.edge_distance), "average"), clusters)
 
 
 step = cycle_with(cluster_edges)

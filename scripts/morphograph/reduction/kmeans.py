@@ -7,14 +7,14 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from morphograph.arrays import Array
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reduce
 from morphograph.graph.curves import resample
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.cycle import cycle_with
 from morphograph.reduction.distances import POINTS
 
 
-def cluster_edges(graph: ShapeGraph, clusters: int, settings: Settings) -> Array:
+def cluster_edges(graph: ShapeGraph, clusters: int, settings: Reduce) -> Array:
     centroids = resample(graph, POINTS).mean(axis=1) - graph.centroid
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # branches with one centroid
         labels = KMeans(clusters, n_init=1, random_state=0).fit_predict(centroids, sample_weight=graph.arc_lengths)

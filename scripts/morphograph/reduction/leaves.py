@@ -4,13 +4,13 @@ import heapq
 
 import numpy as np
 
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reduce
 from morphograph.graph.normal import renormalise, spanning_links
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.distances import snapped
 
 
-def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Settings) -> ShapeGraph:
+def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Reduce) -> ShapeGraph:
     return prune_to(graph, n_nodes)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from skimage.morphology import remove_small_holes
 
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reduce
 from morphograph.errors import InputError
 from morphograph.graph.curves import pieces, smooth, values_along
 from morphograph.graph.join import connect
@@ -20,7 +20,7 @@ RASTER = 768
 RADII = np.geomspace(1.5, 96, 16)
 
 
-def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Settings) -> ShapeGraph:
+def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Reduce) -> ShapeGraph:
     if graph.dim != 2:
         raise InputError("is 3D, and the medial axis is for 2D graphs. Choose another `method`, or set `project_xy`.")
     # Drawn in the principal frame, so that the result turns with the graph.
@@ -40,7 +40,7 @@ def step(graph: ShapeGraph, n_nodes: int, n_edges: int, settings: Settings) -> S
         if not len(segments.links):
             break
         axis = normal_form(replace(segments, radii=None))
-        if graph.cycles == 0 and axis.cycles and not settings["allow_cycles"]:
+        if graph.cycles == 0 and axis.cycles and not settings.allow_cycles:
             order = np.argsort(-axis.arc_lengths, kind="stable")
             if (tree := spanning_links(axis.n_nodes, axis.edges[order])).any():
                 axis = renormalise(axis.select(tree[np.argsort(order)]))

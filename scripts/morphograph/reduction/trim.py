@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reduce
 from morphograph.graph.curves import resample
 from morphograph.graph.normal import component_labels
 from morphograph.graph.prune import prune_short, terminal_edges
@@ -11,9 +11,9 @@ from morphograph.reduction.distances import POINTS, all_chamfers, chamfers, near
 from morphograph.reduction.rebuild import simplify
 
 
-def trim(graph: ShapeGraph, settings: Settings) -> ShapeGraph:
-    threshold = settings["theta_tag"] * np.percentile(graph.arc_lengths, settings["theta_til"])
-    return trim_similar(prune_short(graph, threshold, simplify), settings["phi_til"])
+def trim(graph: ShapeGraph, settings: Reduce) -> ShapeGraph:
+    threshold = settings.theta_tag * np.percentile(graph.arc_lengths, settings.theta_til)
+    return trim_similar(prune_short(graph, threshold, simplify), settings.phi_til)
 
 
 def trim_similar(graph: ShapeGraph, percentile: float | None) -> ShapeGraph:
