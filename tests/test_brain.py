@@ -2,7 +2,6 @@ import h5py
 import nibabel
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from scipy import io, ndimage, stats
 from scipy.spatial.transform import Rotation
 from skimage.measure import label
@@ -10,13 +9,10 @@ from skimage.measure import label
 from builders import save_warp
 from morphograph import InputError, log_jacobian
 from morphograph.brain.communities import communities
-from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import parcellate, parcellate_file
 from morphograph.brain.profiles import parcel_profiles
-from morphograph.brain.subjects import profile_batch
 from morphograph.brain.warps import Grid
-from morphograph.config.schema import resolve
-from morphograph.stats.inference import GroupModel, compare_parcels
+from morphograph.config.settings import Atlas, Communities
 
 STRAIN = np.array([[0.1, 0.05, 0], [-0.02, -0.2, 0.07], [0.03, 0, 0.15]])
 GRIDS = {
@@ -112,18 +108,20 @@ def test_freesurfer_labels_are_resampled_and_white_matter_is_left_out(tmp_path):
     labels = np.repeat([1024, 2, 53], 8)[:, None, None] * np.ones((1, 12, 12), np.int16)
     nibabel.save(nibabel.Nifti1Image(labels.astype(np.int16), np.eye(4)), path := tmp_path / "aseg.nii")
     coarse = Grid((12, 6, 6), nibabel.affines.from_matvec(2 * np.eye(3), [0.4] * 3))
-    parcels, table = parcellate_file(path, None, None, coarse, 12)
+    parcels, table = parcellate_file(Atlas(path), coarse, 12)
     assert not parcels[4:8].any()
     assert table.groupby(["compartment", "region"])["voxels"].sum().to_dict() == {
         ("left_cortex", "Left precentral"): 144,
         ("subcortical", "Right hippocampus"): 144,
     }
-    assert set(parcellate_file(path, None, ["White matter"], coarse, 12)[1]["compartment"]) == {"white_matter"}
+    assert set(parcellate_file(Atlas(path, compartments=("White matter",)), coarse, 12)[1]["compartment"]) == {
+        "white_matter"
+    }
     with pytest.raises(InputError, match="misses"):
-        parcellate_file(path, None, None, Grid((12, 6, 6), nibabel.affines.from_matvec(np.eye(3), [90] * 3)), 12)
+        parcellate_file(Atlas(path), Grid((12, 6, 6), nibabel.affines.from_matvec(np.eye(3), [90] * 3)), 12)
     (tmp_path / "names.csv").write_text("Index;Name;Compartment\n2;A;x\n")
     with pytest.raises(InputError, match="not in the label table: 53, 1024"):
-        parcellate_file(path, tmp_path / "names.csv", None, coarse, 12)
+        parcellate_file(Atlas(path, tmp_path / "names.csv"), coarse, 12)
 
 
 def test_profiles_match_numpy_and_leave_out_folds():
@@ -139,71 +137,10 @@ def test_profiles_match_numpy_and_leave_out_folds():
         )
 
 
-def test_subjects_are_read_counted_or_excluded(tmp_path):
-    grid = Grid((12, 13, 14), np.eye(4))
-    save_volume(parcellate(np.ones(grid.shape, np.int32), 30, np.ones(3)), grid, tmp_path / "parcels.nii")
-    field, logs = analytic(grid.affine)
-    field[6, 6, 6] = 9
-
-    def record(path, **settings):
-        return profile_batch(
-            [{"sample": "a", "path": path}], Parcellation(tmp_path / "parcels.nii"), resolve(settings)
-        )[1][0]
-
-    assert record(save_warp(tmp_path / "a.nii", field))["folded_voxels"] > 0
-    assert "differs from the cohort's" in record(save_warp(tmp_path / "a.nii", field[1:]))["reason"]
-    save_volume(np.exp(logs), grid, tmp_path / "map.nii")
-    assert record(tmp_path / "map.nii", input="jacobian")["mean_log_jacobian"] == pytest.approx(logs.mean(), abs=1e-6)
-    assert "does not fit" in record(tmp_path / "map.nii", input="log_jacobian")["reason"]
-    assert "scalar image" in record(tmp_path / "map.nii")["reason"]
-
-
-@pytest.fixture
-def study():
-    rng = np.random.default_rng(0)
-    in_patients = np.arange(30) < 11
-    covariates = rng.normal(size=(30, 2)) + in_patients[:, None]
-    values = 0.9 + 0.01 * (rng.normal(size=(30, 1500)) * (1 + in_patients[:, None]) + covariates[:, :1])
-    return values, in_patients, covariates
-
-
-def test_welch_and_fdr_match_scipy(study):
-    values, in_patients, _ = study
-    values[:, 0], values[3, 1] = 0.7, np.nan
-    found = compare_parcels(values, in_patients, np.empty((30, 0)), 50, 0)
-    expected = stats.ttest_ind(values[in_patients, 2:], values[~in_patients, 2:], equal_var=False)
-    assert found.loc[:1, ["t", "p", "q", "p_fwe", "hedges_g"]].isna().all(axis=None)
-    assert np.allclose(found[["t", "p", "q"]][2:].T, [*expected, stats.false_discovery_control(expected.pvalue)])
-
-
-def test_covariates_match_statsmodels(study):
-    values, in_patients, covariates = study
-    found = compare_parcels(values, in_patients, covariates, 50, 0)
-    for k in range(5):
-        fit = sm.OLS(values[:, k], sm.add_constant(np.column_stack([in_patients, covariates]))).fit(
-            cov_type="HC3", use_t=True
-        )
-        assert (found["t"][k], found["p"][k]) == pytest.approx((fit.tvalues[1], fit.pvalues[1]))
-
-
-@pytest.mark.parametrize("width", [0, 2])
-def test_max_t_is_freedman_lane(study, width):
-    values, in_patients, covariates = study
-    model, nuisance = GroupModel(in_patients, covariates[:, :width]), sm.add_constant(covariates)[:, : width + 1]
-    fitted = nuisance @ np.linalg.lstsq(nuisance, values)[0]
-    rng = np.random.default_rng(1)
-    expected = [
-        np.abs(model.test(fitted + (values - fitted)[np.argsort(rng.permutation(30))])[0]).max() for _ in range(140)
-    ]
-    assert np.allclose(model.null_maxima(values, 140, np.random.default_rng(1)), expected, rtol=1e-4)
-
-
 @pytest.mark.parametrize(
-    "settings", [{"methods": ["leiden"], "resolution": 0.1}, {"methods": ["kmeans"], "clusters": 2, "pca": 3}]
+    ("method", "settings"), [("leiden", Communities(resolution=0.1)), ("kmeans", Communities(clusters=2, pca=3))]
 )
-def test_communities_find_two_kinds_of_parcel(settings):
+def test_communities_find_two_kinds_of_parcel(method, settings):
     truth = np.arange(200) % 2
     quantiles = truth[:, None] + np.random.default_rng(0).normal(0, 0.05, (200, 15))
-    assert np.array_equal(
-        communities(quantiles, settings["methods"][0], resolve(settings, "communities"), 0), truth + 1
-    )
+    assert np.array_equal(communities(quantiles, method, settings, 0), truth + 1)

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from morphograph import InputError, measure, read_graph
-from morphograph.config.schema import resolve
+from morphograph.config.settings import Reading
 from morphograph.graph.skeleton import skeleton_segments
 from morphograph.readers import image
 from morphograph.readers.mask import load_mask, read_objects
@@ -103,7 +103,7 @@ ENCODINGS = {
 def test_the_foreground_is_found_in_any_encoding(tmp_path, name):
     content = ENCODINGS[name]
     (content if isinstance(content, Image.Image) else Image.fromarray(content)).save(tmp_path / name)
-    assert np.array_equal(load_mask(tmp_path / name, resolve({}))[0], MASK)
+    assert np.array_equal(load_mask(tmp_path / name, Reading())[0], MASK)
 
 
 @pytest.mark.parametrize("name", ["camera", "retina", "astronaut", "glow"])
@@ -171,7 +171,7 @@ def test_voxel_size_comes_from_the_header_or_the_setting(tmp_path):
 def test_each_object_is_a_graph_in_the_field_s_coordinates(tmp_path):
     field = drawn([(-150 - 99j, -50 - 99j), (50j, 150j), (100, 100.5)], 2)
     Image.fromarray(field).save(tmp_path / "a.png")
-    objects = dict(read_objects(tmp_path / "a.png", resolve({})))
+    objects = dict(read_objects(tmp_path / "a.png", Reading()))
     assert list(objects) == [1, 3]
     assert np.allclose([graph.centroid for graph in objects.values()], [(110, 111), (210, 310)], atol=1.5)
     assert measure(objects[1], "extended")["mask_area"] == field[:150].sum()

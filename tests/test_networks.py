@@ -9,9 +9,8 @@ import pytest
 from shapely import LineString, MultiLineString, Point
 
 from morphograph import InputError, read_graph
-from morphograph.config.schema import resolve
-from morphograph.readers import osm
-from morphograph.readers.batch import read_batch
+from morphograph.config.settings import Reading
+from morphograph.readers import osm, read_whole
 
 EARTH = pyproj.Geod(ellps="WGS84")
 STAR = {"c": (24.95, 60.17), "n": (24.95, 60.18), "e": (24.97, 60.17), "w": (24.94, 60.165)}
@@ -150,11 +149,11 @@ def test_osm_has_streets_only_no_junction_at_a_bridge_and_no_line_across_a_gap(e
 def test_tiles_are_cut_from_one_reading(extract, monkeypatch):
     calls, parse = [], osm._parse
     monkeypatch.setattr(osm, "_parse", lambda *options: calls.append(1) or parse(*options))
-    centres = {"cross": (0, 0.01), "west": (0, 0.003), "sea": (5, 5)}
-    members = [{"sample": name, "path": str(extract), "centre": centre} for name, centre in centres.items()]
-    graphs, records = read_batch(members, resolve({"tile_size": 400}))
-    assert {name: graph.length for name, graph in graphs.items()} == pytest.approx({"cross": 800, "west": 400})
-    assert "no street in the tile" in records[2]["reason"]
+    settings = Reading(tile_size=400)
+    assert read_whole(extract, settings, centre=(0, 0.01)).length == pytest.approx(800)
+    assert read_whole(extract, settings, centre=(0, 0.003)).length == pytest.approx(400)
+    with pytest.raises(InputError, match="no street in the tile"):
+        read_whole(extract, settings, centre=(5, 5))
     assert len(calls) == 1
 
 

@@ -8,7 +8,8 @@ from numba import njit
 
 from morphograph.arrays import Array
 from morphograph.brain.warps import LPS, Field, affine_determinant, read_warp
-from morphograph.config.schema import resolve
+from morphograph.config.schema import checked
+from morphograph.config.settings import Jacobians
 from morphograph.errors import InputError, StrPath
 
 FLOOR = 0.001
@@ -19,7 +20,7 @@ def log_jacobian(path: StrPath, jacobian: str | None = None, affine: StrPath | N
 
     `jacobian` is "finite_difference" (the default) or "geometric". `affine` adds an ANTs affine's log-determinant.
     """
-    form = resolve({"jacobian": jacobian})["jacobian"]
+    form = checked(Jacobians, jacobian=jacobian).jacobian
     field = read_warp(path)
     values = determinants(field, np.ones(field.values.shape[1:], bool), form, path)
     logs = np.log(np.maximum(np.abs(values) if form == "geometric" else values, FLOOR))

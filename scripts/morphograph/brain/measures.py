@@ -1,34 +1,53 @@
-"""From profiles to the numbers that are tested: one per parcel and subject."""
+"""From a subject's profiles to the numbers that are tested, one for each parcel. Wholly folded parcels are NaN.
+
+The catalogue registers these functions. Degrees import their kernels on use, so that the others start without numba.
+"""
 
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.brain.degree import reference_degree, weighted_degree
-from morphograph.brain.degree.tiles import SPREAD_FLOOR
-from morphograph.brain.profiles import COLUMNS
-from morphograph.config.schema import Settings
+from morphograph.brain.profiles import COLUMNS, MEAN, SPREAD_FLOOR, VARIANCE
+from morphograph.config.catalogue import Recipe
 
 
-def measure_parcels(profiles: Array, recipe: Settings, threads: int = 1, pool: Array | None = None) -> Array:
-    """`recipe` names a `metric`, and for degrees a `similarity` and `threshold`. Wholly folded parcels stay NaN."""
-    mean, variance = profiles[:, COLUMNS["kl"]].T
-    if recipe["metric"] == "mean":
-        return mean
-    if recipe["metric"] == "spread":
-        return np.log(np.maximum(variance, SPREAD_FLOOR)) / 2
-    defined = np.isfinite(mean)
-    values = np.full(len(profiles), np.nan, np.float32)
-    if pool is not None:
-        values[defined] = reference_degree(
-            profiles[defined, COLUMNS["wasserstein"]], pool, recipe["similarity"], threads
-        )
-    else:
-        own = profiles[defined, COLUMNS[recipe["metric"]]]
-        values[defined] = weighted_degree(
-            own, recipe["metric"], recipe["similarity"], threads=threads, **recipe["threshold"]
-        )
-    return values
+def mean(profiles: Array, recipe: Recipe, threads: int) -> Array:
+    """The mean log-Jacobian."""
+    return profiles[:, MEAN]
 
 
-def pool_without(pool: dict[str, Array], subject: str) -> Array:
-    return np.concatenate([quantiles for owner, quantiles in pool.items() if owner != subject])
+def spread(profiles: Array, recipe: Recipe, threads: int) -> Array:
+    """The log of the standard deviation of the log-Jacobian: log(variance) / 2."""
+    return np.log(np.maximum(profiles[:, VARIANCE], SPREAD_FLOOR)) / 2
+
+
+def degree(profiles: Array, recipe: Recipe, threads: int) -> Array:
+    """The weighted degree among the subject's own parcels, under the edge metric that the recipe names."""
+    from morphograph.brain.degree import weighted_degree
+
+    defined = np.isfinite(profiles[:, MEAN])
+    degrees = weighted_degree(
+        profiles[defined, COLUMNS[recipe.measure]],
+        recipe.measure,
+        recipe.similarity,
+        top_percent=recipe.top_percent,
+        min_weight=recipe.min_weight,
+        nearest=recipe.nearest,
+        threads=threads,
+    )
+    return _with_gaps(degrees, defined)
+
+
+def reference(profiles: Array, recipe: Recipe, threads: int, pool: Array) -> Array:
+    """The mean Wasserstein similarity to `pool`, the quantiles of other control subjects' parcels."""
+    from morphograph.brain.degree import reference_degree
+
+    defined = np.isfinite(profiles[:, MEAN])
+    degrees = reference_degree(profiles[defined, COLUMNS["wasserstein"]], pool, recipe.similarity, threads)
+    return _with_gaps(degrees, defined)
+
+
+def _with_gaps(values: Array, defined: Array) -> Array:
+    """The values of the defined parcels in their places among all parcels."""
+    filled = np.full(len(defined), np.nan, np.float32)
+    filled[defined] = values
+    return filled

@@ -12,6 +12,7 @@ from skimage.measure import label as connected_pieces
 from morphograph.arrays import Array
 from morphograph.brain.warps import Grid, grid_of, image_data, open_image, read_grid
 from morphograph.config.catalogue import MAX_PARCELS
+from morphograph.config.settings import Atlas
 from morphograph.errors import InputError, StrPath, check_limit, listing, reading
 from morphograph.study.label_table import Label, chosen_labels, read_labels
 
@@ -27,10 +28,11 @@ def common_grid(paths: Sequence[StrPath]) -> Grid:
     return max(grids, key=lambda grid: sum(map(grid.matches, grids))) if grids else read_grid(paths[0])
 
 
-def parcellate_file(
-    path: StrPath, table: StrPath | None, compartments: list[str] | None, grid: Grid, size: int
-) -> tuple[Array, pd.DataFrame]:
+def parcellate_file(atlas: Atlas, grid: Grid, size: int) -> tuple[Array, pd.DataFrame]:
     """Parcel numbers on `grid`, and a row for each parcel."""
+    path, table, compartments = atlas.labels, atlas.label_table, list(atlas.compartments or ())
+    if path is None:
+        raise InputError("There is no label volume to cut into parcels. Name one with `labels`.")
     names = read_labels(table)
     image = open_image(path)
     with reading(path, "label volume"):

@@ -1,64 +1,79 @@
-"""Files to ShapeGraphs. Each reader module has `read(path, settings)`, which returns Segments."""
+"""Files to ShapeGraphs.
 
-from dataclasses import replace
+Each reader module has `read(path, settings)`. It returns Segments, or for a network a `geography.Network`, whose
+coordinates are still those of the file. Modules load on first use, so that no format pays for another's libraries.
+"""
+
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-
-from morphograph.config.schema import Settings, joins_pieces, resolve
-from morphograph.errors import InputError, StrPath, check_limit, reading
-from morphograph.graph.curves import smooth
-from morphograph.graph.join import connect
-from morphograph.graph.normal import Segments, normal_form, root_pin
-from morphograph.graph.prune import prune_short
+from morphograph.config.schema import checked
+from morphograph.config.settings import DatasetSettings, Reading
+from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.formats import format_of
-
-MAX_NODES = 250_000
-SMOOTHING_PIXELS = 2.5
+from morphograph.readers.finishing import finish
+from morphograph.readers.geography import place
 
 
 def read_graph(
-    path: StrPath, voxel_size: Any = None, *, centre: tuple[float, float] | None = None, **settings: Any
+    path: StrPath,
+    voxel_size: Sequence[float] | None = None,
+    *,
+    centre: tuple[float, float] | None = None,
+    kind: str | None = None,
+    **settings: Any,
 ) -> ShapeGraph:
-    """Read any supported file as one connected graph in normal form.
+    """Read a trace, mask or network as one connected graph in normal form.
 
-    Keywords are a dataset's reading settings, such as `neurites` or `max_gap`.
-    `centre` is the (lat, lon) of the tile to cut when `tile_size` is set.
+    Parameters
+    ----------
+    path
+        An SWC trace, a 2D or 3D mask, a GraphML file, an OpenStreetMap extract or a layer of lines. Its ending
+        says which.
+    voxel_size
+        The length of one step of the file's coordinates along x, y and, in 3D, z. By default it is 1, or what the
+        header of a NIfTI mask records. A network with a CRS is always measured in metres.
+    centre
+        The (lat, lon) of the tile to cut from a network when `tile_size` is set.
+    kind
+        "swc", "mask" or "network", to refuse files of other kinds. With "swc", a file of an unknown ending is read
+        as a trace.
+    **settings
+        A dataset's reading settings, with the names and defaults that they have in the config.
+
+        - Any kind: `project_xy`, `components`, `max_gap`, `min_fragment`, `smoothing`, `prune_spurs`.
+        - Traces: `neurites`.
+        - Masks: `threshold`, `foreground`, `closing`, `min_pixels`.
+        - Networks: `crs`, `layer`, `network_type`, `tile_size`.
+
+    Returns
+    -------
+    ShapeGraph
+        Its `info` records how many pieces the file had, and the length that was read, added and lost.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, malformed or past a limit of size, or if a keyword is not a reading setting or has
+        a wrong value.
     """
-    if settings.get("objects", "whole") != "whole":
+    chosen = checked(Reading, voxel_size=voxel_size, **settings)
+    if chosen.objects != "whole":
         raise InputError("read_graph returns one graph. For each object, use morphograph.readers.mask.read_objects.")
-    return read_whole(path, resolve({"voxel_size": voxel_size, **settings}) | {"centre": centre})
+    if kind is not None:
+        kind = checked(DatasetSettings, kind=kind).kind
+    return read_whole(path, chosen, kind, centre)
 
 
-def read_whole(path: StrPath, settings: Settings) -> ShapeGraph:
-    kind, module = format_of(path, settings.get("kind"))
+def read_whole(
+    path: StrPath, settings: Reading, kind: str | None = None, centre: tuple[float, float] | None = None
+) -> ShapeGraph:
+    """All that a file holds as one graph, or the tile of a network about `centre` (lat, lon)."""
+    kind, module = format_of(path, kind)
+    reader = import_module(f"{__name__}.{module}")
     with reading(path, f"{kind} file"):
-        return finish(import_module(f"{__name__}.{module}").read(path, settings), kind, settings)
-
-
-def finish(segments: Segments, kind: str, settings: Settings) -> ShapeGraph:
-    """What every kind goes through: dimension, normal form, pruning, smoothing and joining."""
-    vertices = segments.vertices
-    heights = vertices[:, 2:][segments.links]
-    if heights.size and (settings["project_xy"] or np.ptp(heights) == 0):
-        segments = replace(segments, vertices=vertices[:, :2])
-    if segments.radii is not None and len(segments.radii) and np.ptp(segments.radii) == 0:
-        segments = replace(segments, radii=None)  # one radius everywhere is a placeholder
-    graph = normal_form(segments, root_pin(segments) if segments.info.get("soma") else None)
-    check_limit(graph.n_nodes, MAX_NODES, "nodes", "Cut it into smaller samples.")
-    if settings["prune_spurs"]:
-        graph = prune_short(graph, settings["prune_spurs"])
-    scale = SMOOTHING_PIXELS * segments.info.get("pixel", 0) if settings["smoothing"] is None else settings["smoothing"]
-    if scale:
-        graph = smooth(graph, scale)
-    return connect(graph, joins_pieces(settings, kind), settings["max_gap"], settings["min_fragment"])
-
-
-def scale_of(settings: Settings, dim: int, has_depth: bool) -> list[float]:
-    """The factor for each axis, from `voxel_size`."""
-    size = settings["voxel_size"] or [1.0] * 3
-    if len(size) == 2 and has_depth and not settings["project_xy"]:
-        raise InputError("is 3D, but `voxel_size` has two values. Give x, y and z.")
-    return [*size, 1.0][:dim]
+        content = reader.read(path, settings)
+        segments = place(content, settings, centre) if kind == "network" else content
+        return finish(segments, kind, settings)

@@ -2,30 +2,37 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reading
 from morphograph.errors import InputError
 from morphograph.graph.normal import Segments
-from morphograph.readers import scale_of
+from morphograph.readers.scale import scale_of
 
 LONLAT = "EPSG:4326"
 
 
-def place(segments: Segments, crs: str | None, settings: Settings) -> Segments:
+class Network(NamedTuple):
+    """Segments in the coordinates of their file, and the CRS that it names."""
+
+    segments: Segments
+    crs: str | None
+
+
+def place(network: Network, settings: Reading, centre: tuple[float, float] | None) -> Segments:
     """Scale plain coordinates; project those with a CRS to metres about their centre, or cut a tile from them."""
-    crs = settings["crs"] or crs
-    centre, size = settings.get("centre"), settings["tile_size"]
+    segments, crs = network.segments, settings.crs or network.crs
+    size = settings.tile_size
     if crs is None:
         if size:
             raise InputError("has no CRS, so `tile_size` cannot be applied. Name it with the `crs` setting.")
         vertices = segments.vertices
         scale = scale_of(settings, vertices.shape[1], bool(np.ptp(vertices[:, 2:], axis=0).any()))
         segments = replace(segments, vertices=vertices * scale)
-    elif settings["voxel_size"]:
+    elif settings.voxel_size:
         raise InputError("has a CRS, so its size is known. Remove `voxel_size`.")
     elif size and centre is None:
         raise InputError("needs a centre for its tile, since `tile_size` is set. Give `lat` and `lon`.")

@@ -7,19 +7,19 @@ import shapely
 from lxml import etree
 
 from morphograph.arrays import Array, norms, offsets_of, ranges
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
-from morphograph.readers.geography import LONLAT, place
+from morphograph.readers.geography import LONLAT, Network
 from morphograph.readers.lines import read_once
 from morphograph.readers.raw import read_bytes
 
 AXES = {("x", "y"): None, ("lon", "lat"): LONLAT, ("longitude", "latitude"): LONLAT}
 
 
-def read(path: StrPath, settings: Settings) -> Segments:
+def read(path: StrPath, settings: Reading) -> Network:
     segments, crs = read_once(_parse, path)
-    return place(segments, crs, settings)
+    return Network(segments, crs)
 
 
 class _Document:
@@ -52,7 +52,7 @@ class _Document:
         path = f"{'.' if owner == 'graph' else 'g:' + owner}/g:data[@key=$key]"
         for key in self.keys.get((owner, name), []):
             cells = self.graph.xpath(
-                path if self.space else path.replace("g:", ""), namespaces={"g": self.space or "none"}, key=key
+                path if self.space else path.reNetwork("g:", ""), namespaces={"g": self.space or "none"}, key=key
             )
             found |= {cell.getparent(): cell.text for cell in cells}
         return [found.get(element) for element in self.elements[owner]]

@@ -10,19 +10,19 @@ import numpy as np
 import shapely
 
 from morphograph.arrays import Array
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, check_limit, reading
 from morphograph.graph.join import attach
 from morphograph.graph.normal import Segments
-from morphograph.readers.geography import place
+from morphograph.readers.geography import Network
 
 MAX_VERTICES = 20_000_000
 MAX_GIGABYTES = 5
 
 
-def read(path: StrPath, settings: Settings) -> Segments:
-    segments, crs = read_once(_parse, path, settings["layer"])
-    return place(segments, crs, settings)
+def read(path: StrPath, settings: Reading) -> Network:
+    segments, crs = read_once(_parse, path, settings.layer)
+    return Network(segments, crs)
 
 
 def read_once(parse: Callable[..., Any], path: StrPath, *options: Any) -> Any:

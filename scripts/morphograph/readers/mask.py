@@ -7,26 +7,27 @@ import numpy as np
 from scipy import ndimage
 
 from morphograph.arrays import Array
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.skeleton import skeleton_segments, tidy_junctions, tree_of
-from morphograph.readers import finish, scale_of
+from morphograph.readers.finishing import finish
 from morphograph.readers.foreground import foreground
 from morphograph.readers.image import load_image
+from morphograph.readers.scale import scale_of
 
 
 class NoSkeletonError(InputError):
     """The mask holds only specks."""
 
 
-def load_mask(path: StrPath, settings: Settings) -> tuple[Array, Array]:
+def load_mask(path: StrPath, settings: Reading) -> tuple[Array, Array]:
     """The object's pixels after closing, and the spacing of each array axis."""
     pixels, recorded = load_image(path)
-    mask = foreground(pixels, settings["threshold"], settings["foreground"])
-    size = recorded if recorded and not settings["voxel_size"] else scale_of(settings, mask.ndim, mask.ndim == 3)
-    if radius := settings["closing"]:
+    mask = foreground(pixels, settings.threshold, settings.foreground)
+    size = recorded if recorded and not settings.voxel_size else scale_of(settings, mask.ndim, mask.ndim == 3)
+    if radius := settings.closing:
         from skimage.morphology import ball, closing, disk
 
         # Padded, so that closing neither eats nor thickens what touches the border.
@@ -35,19 +36,19 @@ def load_mask(path: StrPath, settings: Settings) -> tuple[Array, Array]:
     return np.ascontiguousarray(mask), np.array(size[::-1], float)
 
 
-def read(path: StrPath, settings: Settings) -> Segments:
+def read(path: StrPath, settings: Reading) -> Segments:
     mask, spacing = load_mask(path, settings)
     return _segments(mask, spacing, settings, area_fraction=np.count_nonzero(mask) / mask.size)
 
 
-def read_objects(path: StrPath, settings: Settings) -> Iterator[tuple[int, ShapeGraph]]:
+def read_objects(path: StrPath, settings: Reading) -> Iterator[tuple[int, ShapeGraph]]:
     """Each connected object with its number in scan order. Specks with no skeleton of `min_pixels` are passed over."""
     with reading(path, "mask"):
         mask, spacing = load_mask(path, settings)
         objects, _ = ndimage.label(mask, np.ones((3,) * mask.ndim))
         for number, box in enumerate(ndimage.find_objects(objects), 1):
             own = objects[box] == number
-            if np.count_nonzero(own) < settings["min_pixels"]:
+            if np.count_nonzero(own) < settings.min_pixels:
                 continue
             try:
                 segments = _segments(np.pad(own, 1), spacing, settings)
@@ -57,12 +58,11 @@ def read_objects(path: StrPath, settings: Settings) -> Iterator[tuple[int, Shape
             yield number, finish(replace(segments, vertices=segments.vertices + corner), "mask", settings)
 
 
-def _segments(mask: Array, spacing: Array, settings: Settings, **facts: float) -> Segments:
-    segments = skeleton_segments(mask, spacing, settings["min_pixels"])
+def _segments(mask: Array, spacing: Array, settings: Reading, **facts: float) -> Segments:
+    segments = skeleton_segments(mask, spacing, settings.min_pixels)
     if not len(segments.links):
         raise NoSkeletonError(
-            f"its skeleton has no piece of {settings['min_pixels']} pixels or more. Check the mask, or lower "
-            "`min_pixels`."
+            f"its skeleton has no piece of {settings.min_pixels} pixels or more. Check the mask, or lower `min_pixels`."
         )
     assert segments.radii is not None
     info = {

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import osmium
 
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, check_limit, reading
 from morphograph.graph.normal import Segments
-from morphograph.readers.geography import LONLAT, place
+from morphograph.readers.geography import LONLAT, Network
 from morphograph.readers.lines import MAX_VERTICES, line_segments, read_once
 
 _NO_STREET = {"abandoned", "construction", "no", "planned", "platform", "proposed", "raceway", "razed"}
@@ -43,8 +43,8 @@ EXCLUDED: dict[str, dict[str, set[str]]] = {
 }
 
 
-def read(path: StrPath, settings: Settings) -> Segments:
-    return place(read_once(_parse, path, settings["network_type"]), LONLAT, settings)
+def read(path: StrPath, settings: Reading) -> Network:
+    return Network(read_once(_parse, path, settings.network_type), LONLAT)
 
 
 def _parse(path: Path, network_type: str) -> Segments:

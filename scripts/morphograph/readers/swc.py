@@ -9,11 +9,11 @@ from itertools import islice
 import numpy as np
 
 from morphograph.arrays import Array, group_means
-from morphograph.config.schema import Settings
+from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, check_limit
 from morphograph.graph.normal import Segments, component_labels, spanning_links
-from morphograph.readers import scale_of
 from morphograph.readers.raw import read_bytes
+from morphograph.readers.scale import scale_of
 
 MAX_POINTS = 5_000_000
 SOMA = 1
@@ -21,7 +21,7 @@ NEURITES = {"axon": [2], "dendrite": [3, 4], "basal": [3], "apical": [4]}
 COLUMNS = ("id", "type", "x", "y", "z", "radius", "parent")
 
 
-def read(path: StrPath, settings: Settings) -> Segments:
+def read(path: StrPath, settings: Reading) -> Segments:
     # Comments come in any encoding, and only the numbers matter.
     text = read_bytes(path).decode("utf-8-sig", errors="replace")
     if "\0" in text:
@@ -50,7 +50,7 @@ def read(path: StrPath, settings: Settings) -> Segments:
     # Some exporters type every point as soma. A soma drawn as a contour is never most of a real cell.
     if soma.any() and soma.mean() <= 0.5:
         segments = _collapse_soma(segments, soma)
-    return _pick_neurites(segments, settings["neurites"]) if settings["neurites"] else segments
+    return _pick_neurites(segments, settings.neurites) if settings.neurites else segments
 
 
 def _table(lines: list[str]) -> Array:
@@ -146,7 +146,7 @@ def _collapse_soma(segments: Segments, soma: Array) -> Segments:
     return Segments(vertices, links, segments.radii, segments.types[~inner], root, segments.info | {"soma": True})
 
 
-def _pick_neurites(segments: Segments, neurites: list[str | int]) -> Segments:
+def _pick_neurites(segments: Segments, neurites: tuple[str | int, ...]) -> Segments:
     assert segments.types is not None
     wanted = [code for name in neurites for code in (NEURITES[name] if isinstance(name, str) else [name])]
     keep = np.isin(segments.types, wanted)

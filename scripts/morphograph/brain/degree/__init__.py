@@ -12,7 +12,8 @@ from morphograph.brain.degree import kernels
 from morphograph.brain.degree.kernels import TILE
 from morphograph.brain.degree.tiles import METRICS, Tiled
 from morphograph.config.catalogue import MAX_PARCELS
-from morphograph.config.schema import resolve
+from morphograph.config.schema import checked
+from morphograph.config.settings import Similarity, Thresholds
 from morphograph.errors import InputError, check_limit, suggest
 
 SIMILARITIES = {"exp": kernels.EXP, "inverse": kernels.INVERSE}
@@ -38,7 +39,7 @@ def weighted_degree(
     thresholds = {"top_percent": top_percent, "min_weight": min_weight, "nearest": nearest}
     if len(given := {name: value for name, value in thresholds.items() if value is not None}) > 1:
         raise InputError(f"{' and '.join(given)} are both given. Choose one threshold.")
-    resolve(given, "thresholds")
+    checked(Thresholds, **given)
     values, code, transform = _checked(profiles, metric, similarity)
     threads = threads or numba.get_num_threads()
     span = values.min(), values.max()
@@ -83,7 +84,8 @@ def nearest_neighbours(profiles: Array, count: int, similarity: str, threads: in
 def _checked(profiles: Any, metric: str, similarity: str | None) -> tuple[Array, int, int]:
     if metric not in METRICS:
         raise InputError(f"'{metric}' is not an edge metric. {suggest(metric, METRICS)}")
-    similarity = resolve({metric: similarity}, "similarity")[metric]
+    if similarity not in SIMILARITIES:
+        similarity = getattr(checked(Similarity, **{metric: similarity}), metric)
     values = np.asarray(profiles, np.float64)
     if values.ndim != 2 or len(values) < 2 or not values.shape[1] or (metric != "wasserstein" and values.shape[1] != 2):
         wanted = "(N, quantiles)" if metric == "wasserstein" else "(N, 2)"

@@ -6,8 +6,8 @@ import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.brain.degree.kernels import KL, MEDIAN_IQR, TILE, WASSERSTEIN
+from morphograph.brain.profiles import SPREAD_FLOOR
 
-SPREAD_FLOOR = 1e-6
 METRICS = {"wasserstein": WASSERSTEIN, "kl": KL, "median_iqr": MEDIAN_IQR}
 
 
