@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 
+from morphograph.config.catalogue import MODELS
+from morphograph.config.settings import Classify
 from morphograph.demo.growth import Habit, grow
 from morphograph.io.tables import read_table
+from morphograph.learning.splits import random_splits
+from morphograph.stats.cohort import Cohort
 from running import make_cohort, run, save_config, save_sheet
 
 pytestmark = pytest.mark.deep
@@ -17,7 +21,7 @@ def clouds(labels, rng):
     return np.array(made)
 
 
-@pytest.mark.parametrize("model", ["morphognn", "svarm"])
+@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.neural])
 def test_networks_learn_and_stay_at_chance_when_shuffled(model):
     from morphograph.learning.neural.training import fit_predict
 
@@ -36,7 +40,29 @@ def test_svarm_does_not_see_a_branch_s_direction():
     from morphograph.learning.neural.svarm import SVarM
 
     network, points = SVarM(2, 3), torch.randn(4, 10, 5)
-    assert torch.allclose(network(points)[0], network(points * torch.tensor([1, 1, -1, -1, 1]))[0])
+    assert torch.allclose(network(points), network(points * torch.tensor([1, 1, -1, -1, 1])))
+
+
+def test_a_split_predicts_its_test_samples_and_the_one_after_the_last_the_unlabelled():
+    from morphograph.learning.neural.split import run_split
+
+    labels, samples = np.arange(42) % 2, np.array([f"s{k:02}" for k in range(42)])
+    groups = np.array(["straight", "wandering"])[labels]
+    groups[40:] = ""
+    cohort = Cohort(
+        samples=samples, groups=groups, subjects=samples, fields=samples, values=np.empty((42, 0)), features=np.empty(0)
+    )
+    by_sample = dict(zip(samples, clouds(labels, np.random.default_rng(0)), strict=True))
+    settings = Classify(splits=2, epochs=20)
+
+    held_out, unlabelled = run_split(cohort, by_sample, "svarm", 1, settings, 0)
+    assert held_out["sample"].tolist() == samples[random_splits(cohort.rows(groups != ""), 2, 0)[1].test].tolist()
+    assert unlabelled.empty
+
+    held_out, unlabelled = run_split(cohort, by_sample, "svarm", 2, settings, 0)
+    assert unlabelled["sample"].tolist() == ["s40", "s41"]
+    assert unlabelled[["p_straight", "p_wandering"]].sum(axis=1).tolist() == pytest.approx([1, 1])
+    assert held_out.empty
 
 
 def test_networks_share_splits_and_tables_with_the_forest(tmp_path):

@@ -1,30 +1,34 @@
-"""Oversampling of the training fold."""
-
-from typing import Any
+"""Oversampling of the training fold. Each method fills every group to the size of the largest."""
 
 import numpy as np
-from imblearn import FunctionSampler
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 
 from morphograph.arrays import Array
 
+SMOTE_NEIGHBOURS = 5
 
-def sampler(method: str, labels: Array, seed: int) -> Any:
-    if method == "adapted_smote":
-        return FunctionSampler(func=adapted_smote, kw_args={"seed": seed})
-    neighbours = min(5, np.unique(labels, return_counts=True)[1].min() - 1)
-    # A group of one has no neighbour to move towards.
-    return SMOTE(k_neighbors=neighbours, random_state=seed) if neighbours else RandomOverSampler(random_state=seed)
+
+def smote(values: Array, labels: Array, seed: int) -> tuple[Array, Array]:
+    """imbalanced-learn's SMOTE, with as many neighbours as the smallest group has."""
+    smallest = np.unique(labels, return_counts=True)[1].min()
+    if smallest == 1:  # A group of one has no neighbour to move towards.
+        return RandomOverSampler(random_state=seed).fit_resample(values, labels)
+    return SMOTE(k_neighbors=min(SMOTE_NEIGHBOURS, smallest - 1), random_state=seed).fit_resample(values, labels)
 
 
 def adapted_smote(values: Array, labels: Array, seed: int) -> tuple[Array, Array]:
-    """Fill each class with x + f (c - x): c its mean, f ~ N(1, s^2), s ~ U(0, its SD / 3). Features are on [0, 1]."""
+    """The features paper's samples x + f (c - x): c is the group's mean, f ~ N(1, s^2) and s ~ U(0, its SD / 3)."""
     rng = np.random.default_rng(seed)
     classes, sizes = np.unique(labels, return_counts=True)
-    parts = [values]
-    for label, missing in zip(classes, sizes.max() - sizes, strict=True):
-        own = values[labels == label]
-        seeds = own[rng.integers(len(own), size=missing)]
-        factors = rng.normal(1, rng.uniform(0, own.std(axis=0) / 3, seeds.shape))
-        parts.append(seeds + factors * (own.mean(axis=0) - seeds))
-    return np.concatenate(parts), np.concatenate([labels, np.repeat(classes, sizes.max() - sizes)])
+    shortfalls = sizes.max() - sizes
+    synthetic = []
+    for label, shortfall in zip(classes, shortfalls, strict=True):
+        members = values[labels == label]
+        starts = members[rng.integers(len(members), size=shortfall)]
+        spreads = rng.uniform(0, members.std(axis=0) / 3, starts.shape)
+        factors = rng.normal(1, spreads)
+        synthetic.append(starts + factors * (members.mean(axis=0) - starts))
+    return np.concatenate([values, *synthetic]), np.concatenate([labels, np.repeat(classes, shortfalls)])
+
+
+SAMPLERS = {"smote": smote, "adapted_smote": adapted_smote}

@@ -2,117 +2,124 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from morphograph.arrays import Array
+from morphograph.config.catalogue import MODELS
 from morphograph.io.tables import labelled, stack
-from morphograph.stats.cohort import Cohort, codes
+from morphograph.learning.intervals import accuracy_interval, half_width
 
 KEYS = ["level", "feature_set", "model"]
 SCORE_COLUMNS = [
     *("accuracy", "accuracy_sd", "balanced_accuracy", "majority", "accuracy_low", "accuracy_high"),
     *("balanced_low", "balanced_high", "chance", "gap_to_best", "gap_low", "gap_high", "protocol", "splits", "n"),
 ]
+PER_CLASS_COLUMNS = ["group", "recall", "precision", "f1", "tested"]
+CONFUSION_COLUMNS = ["group", "predicted", "count"]
 
 
 class Scores(NamedTuple):
+    """Tables with a row for each classifier, for each of its groups, and for each true and predicted group."""
+
     classification: pd.DataFrame
     per_class: pd.DataFrame
     confusion: pd.DataFrame
 
 
-def prediction_table(split: int = 0, tested: Cohort | None = None, predicted: Array | None = None) -> pd.DataFrame:
-    if tested is None:
-        return pd.DataFrame(columns=["split", "sample", "subject", "group", "predicted"])
-    columns = {"sample": tested.samples, "subject": tested.subjects, "group": tested.groups, "predicted": predicted}
-    return pd.DataFrame({"split": split, **columns})
-
-
-def unlabelled_table(
-    samples: Array | None = None, groups: Array | None = None, chances: Array | None = None
-) -> pd.DataFrame:
-    if samples is None or groups is None or chances is None:
-        return pd.DataFrame(columns=["sample", "predicted"])
-    columns = {f"p_{group}": column for group, column in zip(groups, chances.T, strict=True)}
-    return pd.DataFrame({"sample": samples, "predicted": groups[chances.argmax(axis=1)], **columns})
-
-
 def score(predictions: pd.DataFrame) -> Scores:
-    """`predictions` holds the KEYS beside the columns of `prediction_table`."""
-    rows, classes, confusions, per_sample = [], [], [], []
-    for key, own in predictions.assign(correct=predictions["group"] == predictions["predicted"]).groupby(
-        KEYS, sort=False
-    ):
-        keys = dict(zip(KEYS, key, strict=True))
-        samples = own.groupby("sample").agg(
+    """Score each classifier. `predictions` holds the KEYS beside the columns of `predictions.held_out_table`."""
+    if predictions.empty:
+        return Scores(
+            pd.DataFrame(columns=KEYS + SCORE_COLUMNS),
+            pd.DataFrame(columns=KEYS + PER_CLASS_COLUMNS),
+            pd.DataFrame(columns=KEYS + CONFUSION_COLUMNS),
+        )
+    classifiers = [
+        _Classifier(dict(zip(KEYS, key, strict=True)), tests) for key, tests in predictions.groupby(KEYS, sort=False)
+    ]
+    best = max(classifiers, key=_Classifier.accuracy)
+    rows = [one.keys | one.summary() | one.gap_to(best) for one in classifiers]
+    return Scores(
+        pd.DataFrame(rows)[KEYS + SCORE_COLUMNS],
+        stack(labelled(one.per_class(), **one.keys) for one in classifiers),
+        stack(labelled(one.confusion(), **one.keys) for one in classifiers),
+    )
+
+
+class _Classifier:
+    """The held-out predictions of one model on one level and feature set.
+
+    `tests` has a row for each time that a sample was tested, and `samples` one for each sample.
+    """
+
+    def __init__(self, keys: dict[str, str], tests: pd.DataFrame) -> None:
+        self.keys = keys
+        self.cross_validated = MODELS[keys["model"]].cross_validated
+        self.tests = tests.assign(
+            correct=tests["group"] == tests["predicted"],
+            # Folds make one pass over the cohort together; random splits are repeats of one experiment.
+            repeat=0 if self.cross_validated else tests["split"],
+        )
+        self.samples = self.tests.groupby("sample").agg(
             subject=("subject", "first"), group=("group", "first"), correct=("correct", "mean")
         )
-        rows.append(keys | _summary(own, samples, cross_validated=keys["model"] == "svm"))
-        per_sample.append(samples)
-        counts = own.groupby(["group", "predicted"]).size().rename("count").reset_index()
-        confusions.append(labelled(counts, **keys))
-        classes.append(labelled(_per_class(own), **keys))
-    if not rows:
-        empty = (SCORE_COLUMNS, ["group", "recall", "precision", "f1", "tested"], ["group", "predicted", "count"])
-        return Scores(*(pd.DataFrame(columns=KEYS + columns) for columns in empty))
-    best = int(np.argmax([row["accuracy"] for row in rows]))
-    for row, samples in zip(rows, per_sample, strict=True):
-        paired = samples.assign(correct=samples["correct"] - per_sample[best]["correct"]).dropna()
-        gap, half = row["accuracy"] - rows[best]["accuracy"], _half_width(paired, balanced=False)
-        row |= {"gap_to_best": gap, "gap_low": gap - half, "gap_high": gap + half}
-    return Scores(pd.DataFrame(rows)[KEYS + SCORE_COLUMNS], stack(classes), stack(confusions))
 
+    def accuracy(self) -> float:
+        """The share of right predictions, averaged over the repeats."""
+        return self.tests.groupby("repeat")["correct"].mean().mean()
 
-def _summary(own: pd.DataFrame, samples: pd.DataFrame, cross_validated: bool) -> dict[str, Any]:
-    by_split = own.groupby("split")["correct"].mean()
-    # Folds make one pass over the cohort together; random splits are repeats of one experiment.
-    passes = own.assign(split=0) if cross_validated else own
-    accuracy = passes.groupby("split")["correct"].mean().mean()
-    balanced = passes.groupby(["split", "group"])["correct"].mean().groupby("split").mean().mean()
-    one_out = cross_validated and len(by_split) == own["subject"].nunique()
-    shares = samples["group"].value_counts(normalize=True)
-    summary: dict[str, Any] = {
-        "accuracy": accuracy,
-        "accuracy_sd": by_split.sem() if one_out else by_split.std(),
-        "balanced_accuracy": balanced,
-        "majority": own["group"].value_counts(normalize=True).max(),
-        "chance": 1 / len(shares),
-        "protocol": "leave-one-out" if one_out else "cross-validation" if cross_validated else "random 70/30",
-        "splits": len(by_split),
-        "n": len(samples),
-    }
-    for name, value in (("accuracy", accuracy), ("balanced", balanced)):
-        half = _half_width(samples, balanced=name == "balanced")
-        # Identical outcomes have no spread, yet n subjects cannot exclude a rate of 3 / n.
-        half = np.maximum(half, 3 / samples["subject"].nunique() * (value in (0, 1)))
-        summary |= {f"{name}_low": np.clip(value - half, 0, 1), f"{name}_high": np.clip(value + half, 0, 1)}
-    return summary
+    def balanced_accuracy(self) -> float:
+        """The mean of the groups' recalls, averaged over the repeats."""
+        recalls = self.tests.groupby(["repeat", "group"])["correct"].mean()
+        return recalls.groupby("repeat").mean().mean()
 
+    def protocol(self) -> str:
+        """How the samples were held out."""
+        if not self.cross_validated:
+            return "random 70/30"
+        one_subject_a_fold = self.tests["split"].nunique() == self.tests["subject"].nunique()
+        return "leave-one-out" if one_subject_a_fold else "cross-validation"
 
-def _half_width(samples: pd.DataFrame, balanced: bool) -> float:
-    """Of a 95% interval, with subjects as the independent units. Testing a sample again adds no information."""
-    subjects = codes(samples["subject"].to_numpy(str))
-    count = subjects.max(initial=0) + 1
-    if count < 2:
-        return np.nan
-    strata = codes(samples["group"].to_numpy(str)) * balanced
-    correct, sizes = samples["correct"].to_numpy(float), np.bincount(strata)
-    # One fit is right or wrong, so the spread is that of single outcomes, not of their mean over splits.
-    residuals = (correct - (np.bincount(strata, correct) / sizes)[strata]) / (sizes[strata] * len(sizes))
-    within = np.abs(correct) * (1 - np.abs(correct)) / (sizes[strata] * len(sizes)) ** 2
-    variance = np.square(np.bincount(subjects, residuals)).sum() * count / (count - 1) + within.sum()
-    return stdtrit(count - 1, 0.975) * np.sqrt(variance)
+    def summary(self) -> dict[str, Any]:
+        """The columns of `classification` that need no other classifier."""
+        accuracy, balanced, protocol = self.accuracy(), self.balanced_accuracy(), self.protocol()
+        accuracy_low, accuracy_high = accuracy_interval(accuracy, self.samples, balanced=False)
+        balanced_low, balanced_high = accuracy_interval(balanced, self.samples, balanced=True)
+        by_split = self.tests.groupby("split")["correct"].mean()
+        return {
+            "accuracy": accuracy,
+            "accuracy_sd": by_split.sem() if protocol == "leave-one-out" else by_split.std(),
+            "accuracy_low": accuracy_low,
+            "accuracy_high": accuracy_high,
+            "balanced_accuracy": balanced,
+            "balanced_low": balanced_low,
+            "balanced_high": balanced_high,
+            "majority": self.tests["group"].value_counts(normalize=True).max(),
+            "chance": 1 / self.samples["group"].nunique(),
+            "protocol": protocol,
+            "splits": len(by_split),
+            "n": len(self.samples),
+        }
 
+    def gap_to(self, best: "_Classifier") -> dict[str, float]:
+        """The difference in accuracy. Its interval pairs the two classifiers on the samples that both have tested."""
+        gap = self.accuracy() - best.accuracy()
+        differences = self.samples.assign(correct=self.samples["correct"] - best.samples["correct"]).dropna()
+        half = half_width(differences, balanced=False)
+        return {"gap_to_best": gap, "gap_low": gap - half, "gap_high": gap + half}
 
-def _per_class(own: pd.DataFrame) -> pd.DataFrame:
-    hits, tested = own.groupby("group")["correct"].sum(), own.groupby("group").size()
-    called = own.groupby("predicted").size().reindex(tested.index)
-    table = {
-        "recall": hits / tested,
-        "precision": hits / called,
-        "f1": 2 * hits / (tested + called.fillna(0)),
-        "tested": tested,
-    }
-    return pd.DataFrame(table).reset_index()
+    def per_class(self) -> pd.DataFrame:
+        """Recall, precision and F1 of each group, over all tests. A group that is never predicted has no precision."""
+        by_group = self.tests.groupby("group")["correct"]
+        hits, tested = by_group.sum(), by_group.size()
+        predicted = self.tests.groupby("predicted").size().reindex(tested.index)
+        columns = {
+            "recall": hits / tested,
+            "precision": hits / predicted,
+            "f1": 2 * hits / (tested + predicted.fillna(0)),
+            "tested": tested,
+        }
+        return pd.DataFrame(columns).reset_index()
+
+    def confusion(self) -> pd.DataFrame:
+        """How often each group was predicted as each."""
+        return self.tests.groupby(["group", "predicted"]).size().rename("count").reset_index()

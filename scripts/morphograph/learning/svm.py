@@ -1,36 +1,64 @@
-"""RBF support vector machines over a grid of C and gamma."""
+"""The reduction paper's unweighted RBF support vector machine, tuned by an inner cross-validation."""
+
+# scikit-learn ships no types.
+# mypy: allow-subclassing-any
+
+from typing import Self
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
-
-# SVC spends 20 times longer checking its arguments than solving a problem of 45 samples, so grids call the
-# libsvm binding beneath it. A test holds the two to the same predictions.
-from sklearn.svm import _libsvm
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import StandardScaler
 
 from morphograph.arrays import Array
+from morphograph.learning.kernels import KernelMachine, grid_predictions
+from morphograph.learning.pipelines import affordable_rows, oversample, pipeline, standard_scores
+from morphograph.learning.splits import folds
 
-PAPER_C = np.concatenate([[0.5, 0.7, 0.9], np.linspace(1, 29, 15)])
-PAPER_GAMMA = np.linspace(0.0001, 0.1001, 250)
+INNER_FOLDS = 5
+PENALTIES = np.array([1.0, 4, 16, 64])
+# In units of 1 / the number of features, the usual gamma for standard scores.
+RELATIVE_GAMMAS = np.array([1 / 16, 1 / 4, 1, 4])
 
 
-def grid_predictions(
-    train: Array, labels: Array, test: Array, penalties: Array, gammas: Array, balanced: bool = False
-) -> Array:
-    """Predicted labels, of shape (gammas, penalties, test samples). One kernel serves all the penalties."""
-    classes, index, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    predictions = np.zeros((len(gammas), len(penalties), len(test)), np.int16)
-    if len(classes) == 1:
-        return classes[predictions]
-    target = index.astype(float)
-    weights = len(labels) / (len(classes) * sizes) if balanced else np.ones(len(classes))
-    inner, outer = euclidean_distances(train, squared=True), euclidean_distances(test, train, squared=True)
-    _libsvm.set_verbosity_wrap(0)
-    for row, gamma in zip(predictions, gammas, strict=True):
-        kernel, test_kernel = np.exp(-gamma * inner), np.exp(-gamma * outer)
-        for k, penalty in enumerate(penalties):
-            model = _libsvm.fit(kernel, target, kernel="precomputed", C=penalty, class_weight=weights)
-            row[k] = _libsvm.predict(test_kernel, *model[:7], kernel="precomputed")
-            if np.abs(model[3]).max() < penalty * weights.min() * 0.5:
-                row[k:] = row[k]  # no multiplier is near its bound, so a larger C changes nothing
-                break
-    return classes[predictions]
+def svm(balance: str, seed: int) -> "TunedMachine":
+    """A machine on standard scores. As in the paper, it has no class weights."""
+    return TunedMachine(balance, seed)
+
+
+class TunedMachine(ClassifierMixin, BaseEstimator):
+    """The machine whose C and gamma get the most held-out samples right; the smoothest one, where several tie.
+
+    GridSearchCV would scale the features and make the kernel afresh for every setting.
+    """
+
+    def __init__(self, balance: str, seed: int) -> None:
+        self.balance = balance
+        self.seed = seed
+
+    def fit(self, values: Array, labels: Array, subjects: Array) -> Self:
+        """Choose C and gamma on folds of whole subjects, then fit to all of them."""
+        rows = affordable_rows(labels, self.seed)
+        values, labels, subjects = values[rows], labels[rows], subjects[rows]
+        gammas = RELATIVE_GAMMAS / values.shape[1]
+        correct = self._count_correct(values, labels, subjects, gammas)
+        best_gamma, best_penalty = np.unravel_index(correct.argmax(), correct.shape)
+        machine = KernelMachine(PENALTIES[best_penalty], gammas[best_gamma])
+        self.pipeline_ = pipeline(StandardScaler(), machine, self.balance, self.seed).fit(values, labels)
+        self.classes_ = self.pipeline_.classes_
+        return self
+
+    def predict_proba(self, values: Array) -> Array:
+        """The chosen machine's scores for each group."""
+        return self.pipeline_.predict_proba(values)
+
+    def _count_correct(self, values: Array, labels: Array, subjects: Array, gammas: Array) -> Array:
+        """Held-out samples that are predicted right, of shape (gammas, penalties)."""
+        correct = np.zeros((len(gammas), len(PENALTIES)), int)
+        for train, test in folds(labels, subjects, INNER_FOLDS, self.seed):
+            if len(np.unique(labels[train])) < 2:
+                continue  # Every setting would predict the same.
+            seen, unseen = standard_scores(values[train], values[test])
+            seen, seen_labels = oversample(seen, labels[train], self.balance, self.seed)
+            predicted = grid_predictions(seen, seen_labels, unseen, PENALTIES, gammas)
+            correct += (predicted == labels[test]).sum(axis=2)
+        return correct

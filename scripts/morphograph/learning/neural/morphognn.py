@@ -4,11 +4,64 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-NEIGHBOURS, WIDTHS, MARGIN = (8, 16, 32, 64), (32, 64, 128, 256), 0.5
+from morphograph.learning.neural.network import Network
+
+# Of each EdgeConv layer.
+NEIGHBOURS = (8, 16, 32, 64)
+WIDTHS = (32, 64, 128, 256)
+POOLED_WIDTH = 1024
+HIDDEN_WIDTH = 512
+EMBEDDING_WIDTH = 256
+LEAK = 0.2
+DROPOUT = 0.5
+TRIPLET_MARGIN = 0.5
+# The square root has no gradient at 0.
+LEAST_SQUARED_DISTANCE = 1e-8
+
+
+class MorphoGNN(Network):
+    """Reads the points' positions alone."""
+
+    learning_rate = 1e-3
+
+    def __init__(self, dim: int, classes: int) -> None:
+        super().__init__(dim, classes)
+        self.layers = nn.ModuleList()
+        inputs = dim
+        for width, neighbours in zip(WIDTHS, NEIGHBOURS, strict=True):
+            self.layers.append(EdgeConv(inputs, width, neighbours))
+            inputs += width  # Each layer sees the positions and the output of every layer before it.
+        self.widen = _dense(sum(WIDTHS), POOLED_WIDTH)
+        self.narrow = nn.Sequential(
+            _dense(2 * POOLED_WIDTH, HIDDEN_WIDTH), nn.Dropout(DROPOUT), _dense(HIDDEN_WIDTH, EMBEDDING_WIDTH)
+        )
+        self.head = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(EMBEDDING_WIDTH, classes))
+
+    def embed(self, clouds: Tensor) -> Tensor:
+        """One vector for each cloud, from the maximum and the mean of its points' learnt channels."""
+        channels = clouds[..., : self.dim]
+        for layer in self.layers:
+            channels = torch.cat([channels, layer(channels)], dim=2)
+        learnt = channels[..., self.dim :]
+        wide = self.widen(learnt.flatten(0, 1)).unflatten(0, clouds.shape[:2])
+        return self.narrow(torch.cat([wide.max(dim=1).values, wide.mean(dim=1)], dim=1))
+
+    def forward(self, clouds: Tensor) -> Tensor:
+        """Logits, linear in the embedding."""
+        return self.head(self.embed(clouds))
+
+    def loss(self, clouds: Tensor, labels: Tensor, class_weights: Tensor) -> Tensor:
+        """Cross-entropy plus the triplet loss of the embedding."""
+        embedding = self.embed(clouds)
+        cross_entropy = functional.cross_entropy(self.head(embedding), labels, weight=class_weights)
+        return cross_entropy + batch_hard_triplets(embedding, labels)
 
 
 class EdgeConv(nn.Module):
-    """max_j of a linear map of (x_j - x_i, x_i). The map is applied per point, before the maximum, not per edge."""
+    """max_j of A (x_j - x_i) + B x_i, over the points j nearest to i.
+
+    That is max_j A x_j + (B - A) x_i, so the maps are applied to each point and not to each edge.
+    """
 
     def __init__(self, inputs: int, outputs: int, neighbours: int) -> None:
         super().__init__()
@@ -16,46 +69,34 @@ class EdgeConv(nn.Module):
         self.linear = nn.Linear(inputs, 2 * outputs, bias=False)
         self.norm = nn.BatchNorm1d(outputs)
 
-    def forward(self, x: Tensor) -> Tensor:
-        other, own = self.linear(x).chunk(2, dim=2)
+    def forward(self, channels: Tensor) -> Tensor:
+        """From (samples, points, inputs) to (samples, points, outputs)."""
+        a_x, b_x = self.linear(channels).flatten(0, 1).chunk(2, dim=1)
+        # embedding_bag takes the maximum over rows without gathering them first.
+        strongest = functional.embedding_bag(self._nearest(channels), a_x.contiguous(), mode="max")
+        edges = strongest + (b_x - a_x)
+        return functional.leaky_relu(self.norm(edges), LEAK).unflatten(0, channels.shape[:2])
+
+    def _nearest(self, channels: Tensor) -> Tensor:
+        """Each point's neighbours in its own cloud, with the points of all clouds numbered in one sequence."""
+        n_clouds, n_points, _ = channels.shape
         with torch.no_grad():
-            near = torch.cdist(x, x).topk(min(self.neighbours, x.shape[1]), largest=False, sorted=False).indices
-            near = (near + x.shape[1] * torch.arange(len(x), device=x.device)[:, None, None]).flatten(0, 1)
-        strongest = functional.embedding_bag(near, other.flatten(0, 1).contiguous(), mode="max")
-        edges = strongest + (own - other).flatten(0, 1)
-        return functional.leaky_relu(self.norm(edges), 0.2).unflatten(0, x.shape[:2])
-
-
-def _dense(inputs: int, outputs: int) -> list[nn.Module]:
-    return [nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.LeakyReLU(0.2)]
-
-
-class MorphoGNN(nn.Module):
-    def __init__(self, dim: int, classes: int) -> None:
-        super().__init__()
-        self.dim = dim
-        self.layers = nn.ModuleList(
-            EdgeConv(dim + sum(WIDTHS[:k]), WIDTHS[k], NEIGHBOURS[k]) for k in range(len(WIDTHS))
-        )
-        self.widen = nn.Sequential(*_dense(sum(WIDTHS), 1024))
-        self.embed = nn.Sequential(*_dense(2048, 512), nn.Dropout(0.5), *_dense(512, 256))
-        self.head = nn.Sequential(nn.Dropout(0.5), nn.Linear(256, classes))
-
-    def forward(self, clouds: Tensor, labels: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Logits, and the loss beyond cross-entropy."""
-        x = clouds[..., : self.dim]
-        for layer in self.layers:
-            x = torch.cat([x, layer(x)], dim=2)
-        wide = self.widen(x[..., self.dim :].flatten(0, 1)).unflatten(0, x.shape[:2])
-        embedding = self.embed(torch.cat([wide.max(dim=1).values, wide.mean(dim=1)], dim=1))
-        return self.head(embedding), embedding.new_zeros(()) if labels is None else batch_hard_triplets(
-            embedding, labels
-        )
+            distances = torch.cdist(channels, channels)
+        within_cloud = distances.topk(min(self.neighbours, n_points), largest=False, sorted=False).indices
+        first_points = n_points * torch.arange(n_clouds, device=channels.device)
+        return (within_cloud + first_points[:, None, None]).flatten(0, 1)
 
 
 def batch_hard_triplets(embedding: Tensor, labels: Tensor) -> Tensor:
+    """The mean of max(0, distance to the farthest alike - distance to the nearest unlike + margin)."""
     unit = functional.normalize(embedding, dim=1)
-    distances = (2 - 2 * unit @ unit.T).clamp_min(1e-8).sqrt()
-    same = labels[:, None] == labels
-    farthest_alike, nearest_other = (distances * same).amax(dim=1), distances.masked_fill(same, 1e3).amin(dim=1)
-    return functional.relu(farthest_alike - nearest_other + MARGIN).mean()
+    # Between unit vectors, |a - b|^2 = 2 - 2 a.b
+    distances = (2 - 2 * unit @ unit.T).clamp_min(LEAST_SQUARED_DISTANCE).sqrt()
+    alike = labels[:, None] == labels
+    farthest_alike = distances.masked_fill(~alike, 0).amax(dim=1)
+    nearest_unlike = distances.masked_fill(alike, torch.inf).amin(dim=1)
+    return functional.relu(farthest_alike - nearest_unlike + TRIPLET_MARGIN).mean()
+
+
+def _dense(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.LeakyReLU(LEAK))

@@ -1,0 +1,160 @@
+"""Trees, an RBF machine and a linear discriminant, pooled with weights from an inner cross-validation."""
+
+# scikit-learn ships no types.
+# mypy: allow-subclassing-any
+
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, ndtri, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.covariance import ledoit_wolf
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.pipeline import Pipeline
+
+from morphograph.arrays import Array
+from morphograph.learning.kernels import KernelMachine
+from morphograph.learning.pipelines import affordable_rows, class_weight, last_step, pipeline
+from morphograph.learning.splits import folds
+
+INNER_FOLDS = 4
+INNER_TREES = 60
+FINAL_TREES = 250
+# Class weights act only in leaves that hold several samples. A tree's leaves grow by one for this many samples.
+SAMPLES_PER_LEAF_MEMBER = 400
+PENALTY = 3.0
+# In units of 1 / the number of features.
+RELATIVE_GAMMA = 0.5
+# Keeps the discriminant's covariance invertible where there is too little data to shrink it.
+RIDGE = 1e-3
+# Spread over the groups and added to each member's probabilities, so that an overconfident one cannot outvote the rest.
+PROBABILITY_FLOOR = 0.02
+EQUAL_WEIGHTS = np.full(3, 1 / 3)
+LEAST_WEIGHT = 0.01
+
+
+def auto(balance: str, seed: int) -> "PooledClassifier":
+    """Three unlike classifiers on normal scores, each trusted as far as it predicts held-out subjects."""
+    return PooledClassifier(balance, seed)
+
+
+class PooledClassifier(ClassifierMixin, BaseEstimator):
+    """Probabilities softmax(sum_m w_m log p_m), over the members m."""
+
+    def __init__(self, balance: str, seed: int) -> None:
+        self.balance = balance
+        self.seed = seed
+
+    def fit(self, values: Array, labels: Array, subjects: Array) -> Self:
+        """Weigh the members on folds of whole subjects, then fit them to all of these."""
+        rows = affordable_rows(labels, self.seed)
+        values, subjects = values[rows], subjects[rows]
+        self.classes_, labels = np.unique(labels[rows], return_inverse=True)
+        self.weights_ = self._weigh_members(values, labels, subjects)
+        self.members_ = self._members(FINAL_TREES).fit(values, labels)
+        self.feature_importances_ = last_step(self.members_).trees_.feature_importances_
+        return self
+
+    def predict_proba(self, values: Array) -> Array:
+        """The pooled probability of each group."""
+        return softmax(self.members_.transform(values) @ self.weights_, axis=1)
+
+    def _members(self, n_trees: int) -> Pipeline:
+        members = Members(n_trees, class_weight(self.balance), self.seed)
+        return pipeline(NormalScores(), members, self.balance, self.seed)
+
+    def _weigh_members(self, values: Array, labels: Array, subjects: Array) -> Array:
+        opinions, truth = [], []
+        for train, test in folds(labels, subjects, INNER_FOLDS, self.seed):
+            if len(np.unique(labels[train])) == len(self.classes_):
+                members = self._members(INNER_TREES).fit(values[train], labels[train])
+                opinions.append(members.transform(values[test]))
+                truth.append(labels[test])
+        if not opinions:
+            return EQUAL_WEIGHTS
+        return pooling_weights(np.concatenate(opinions), np.concatenate(truth))
+
+
+def pooling_weights(opinions: Array, labels: Array) -> Array:
+    """The weights w of least class-balanced log-loss + |w - equal|^2. The second term decides where data are few."""
+    sizes = np.bincount(labels)
+    sample_weights = len(labels) / np.count_nonzero(sizes) / sizes[labels]
+    rows = np.arange(len(labels))
+
+    def loss(weights: Array) -> float:
+        log_probabilities = log_softmax(opinions @ weights, axis=1)
+        log_loss = -sample_weights @ log_probabilities[rows, labels]
+        return log_loss + np.square(weights - EQUAL_WEIGHTS).sum()
+
+    return minimize(loss, EQUAL_WEIGHTS, bounds=[(LEAST_WEIGHT, None)] * len(EQUAL_WEIGHTS)).x
+
+
+class Members(TransformerMixin, BaseEstimator):
+    """Turns features into the three classifiers' opinions."""
+
+    def __init__(self, n_trees: int, class_weight: str | None, seed: int) -> None:
+        self.n_trees = n_trees
+        self.class_weight = class_weight
+        self.seed = seed
+
+    def fit(self, values: Array, labels: Array) -> Self:
+        """Fit each member to the same samples."""
+        n_samples, n_features = values.shape
+        self.trees_ = ExtraTreesClassifier(
+            self.n_trees,
+            min_samples_leaf=max(n_samples // SAMPLES_PER_LEAF_MEMBER, 1),
+            class_weight=self.class_weight,
+            random_state=self.seed,
+        ).fit(values, labels)
+        self.machine_ = KernelMachine(PENALTY, RELATIVE_GAMMA / n_features, self.class_weight).fit(values, labels)
+        self.discriminant_ = Discriminant().fit(values, labels)
+        return self
+
+    def transform(self, values: Array) -> Array:
+        """Floored log-probabilities, of shape (samples, groups, members)."""
+        members = (self.trees_, self.machine_, self.discriminant_)
+        probabilities = np.stack([member.predict_proba(values) for member in members], axis=2)
+        return np.log(probabilities + PROBABILITY_FLOOR / len(self.trees_.classes_))
+
+
+class Discriminant(ClassifierMixin, BaseEstimator):
+    """Linear discriminant analysis with equal priors and one Ledoit-Wolf covariance S.
+
+    scikit-learn's shrinks each group's covariance apart, which fails on the groups of two or three that cohorts have.
+    """
+
+    def fit(self, values: Array, labels: Array) -> Self:
+        """A group with the mean m scores x' S^-1 m - m' S^-1 m / 2."""
+        self.classes_, labels = np.unique(labels, return_inverse=True)
+        means = np.array([values[labels == label].mean(axis=0) for label in range(len(self.classes_))])
+        covariance, _ = ledoit_wolf(values - means[labels], assume_centered=True)
+        self.coef_ = np.linalg.solve(covariance + RIDGE * np.eye(len(covariance)), means.T).T
+        self.intercept_ = -(means * self.coef_).sum(axis=1) / 2
+        return self
+
+    def predict_proba(self, values: Array) -> Array:
+        """The posterior probability of each group."""
+        return softmax(values @ self.coef_.T + self.intercept_, axis=1)
+
+
+class NormalScores(TransformerMixin, BaseEstimator):
+    """Replaces a value by the normal quantile at (its mid-rank - 1/2) / n in the training set.
+
+    QuantileTransformer would put the least and the greatest training value at 5.2 SD, as outliers.
+    """
+
+    def fit(self, values: Array, labels: Array | None = None) -> Self:
+        """Note each feature's distinct values and their scores."""
+        self.levels_, self.scores_ = [], []
+        for column in values.T:
+            levels, counts = np.unique(column, return_counts=True)
+            share_below = (np.cumsum(counts) - counts / 2) / len(column)
+            self.levels_.append(levels)
+            self.scores_.append(ndtri(share_below))
+        return self
+
+    def transform(self, values: Array) -> Array:
+        """Interpolate between the training values. Beyond them, the score stays that of the nearest."""
+        features = zip(values.T, self.levels_, self.scores_, strict=True)
+        return np.column_stack([np.interp(column, levels, scores) for column, levels, scores in features])
