@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -179,6 +180,31 @@ def test_scores_match_scikit_learn_and_pair_the_models():
     assert scores.classification["accuracy_low"][0] == pytest.approx(
         stats.t.interval(0.95, len(own) - 1, correct.mean(), correct.sem())[0]
     )
+
+
+@pytest.mark.parametrize("model", TABLE_MODELS)
+def test_auc_is_the_mean_of_scikit_learn_s_over_the_fits(model):
+    found, scores = scored(cohort_of((14, 8), shift=2), model)
+    fits = found.held_out.groupby("score_split")
+    expected = np.mean([metrics.roc_auc_score(fit["group"], fit["score"]) for _, fit in fits])
+    assert scores.classification["auc"][0] == pytest.approx(expected)
+    assert expected > 0.7
+
+
+def test_auc_counts_ties_as_half_and_is_empty_for_three_groups():
+    found, scores = scored(cohort_of((5, 5, 5)), "forest", 1)
+    assert scores.classification["auc"].isna().all()
+    two_groups = found.held_out.query("group != '2'").assign(score=0.3)
+    assert score(keyed(two_groups, "forest")).classification["auc"][0] == 0.5
+
+
+def test_leave_one_out_auc_is_not_biased_by_the_group_left_out(monkeypatch):
+    """Scores that are just the training shares know nothing, yet pooled over the folds their AUC would be 0."""
+    monkeypatch.setitem(sys.modules, "morphograph.learning.prior", SimpleNamespace(prior=lambda *_: DummyClassifier()))
+    monkeypatch.setitem(MODELS, "prior", Model("learning.prior:prior", "the groups' shares", cross_validated=True))
+    found, scores = scored(cohort_of((21, 9), per_subject=3), "prior")
+    assert scores.classification.loc[0, ["auc", "protocol"]].tolist() == [0.5, "leave-one-out"]
+    assert (found.held_out.groupby("subject")["score_split"].nunique() == 1).all()
 
 
 def test_adapted_smote_fills_each_class_near_its_mean():

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from morphograph.config.catalogue import MODELS
 from morphograph.config.settings import Classify
 from morphograph.demo.growth import Habit, grow
-from morphograph.io.tables import read_table
+from morphograph.io.tables import labelled, read_table
+from morphograph.learning.scores import score
 from morphograph.learning.splits import random_splits
 from morphograph.stats.cohort import Cohort
 from running import make_cohort, run, save_config, save_sheet
@@ -46,11 +48,16 @@ def test_svarm_does_not_see_a_branch_s_direction():
 def test_a_split_predicts_its_test_samples_and_the_one_after_the_last_the_unlabelled():
     from morphograph.learning.neural.split import run_split
 
-    labels, samples = np.arange(42) % 2, np.array([f"s{k:02}" for k in range(42)])
+    labels, samples = np.arange(122) % 2, np.array([f"s{k:03}" for k in range(122)])
     groups = np.array(["straight", "wandering"])[labels]
-    groups[40:] = ""
+    groups[120:] = ""
     cohort = Cohort(
-        samples=samples, groups=groups, subjects=samples, fields=samples, values=np.empty((42, 0)), features=np.empty(0)
+        samples=samples,
+        groups=groups,
+        subjects=samples,
+        fields=samples,
+        values=np.empty((122, 0)),
+        features=np.empty(0),
     )
     by_sample = dict(zip(samples, clouds(labels, np.random.default_rng(0)), strict=True))
     settings = Classify(splits=2, epochs=20)
@@ -58,9 +65,12 @@ def test_a_split_predicts_its_test_samples_and_the_one_after_the_last_the_unlabe
     held_out, unlabelled = run_split(cohort, by_sample, "svarm", 1, settings, 0)
     assert held_out["sample"].tolist() == samples[random_splits(cohort.rows(groups != ""), 2, 0)[1].test].tolist()
     assert unlabelled.empty
+    auc = score(labelled(held_out, level="full", feature_set="curves", model="svarm")).classification["auc"][0]
+    assert auc == pytest.approx(roc_auc_score(held_out["group"], held_out["score"]))
+    assert auc > 0.7
 
     held_out, unlabelled = run_split(cohort, by_sample, "svarm", 2, settings, 0)
-    assert unlabelled["sample"].tolist() == ["s40", "s41"]
+    assert unlabelled["sample"].tolist() == ["s120", "s121"]
     assert unlabelled[["p_straight", "p_wandering"]].sum(axis=1).tolist() == pytest.approx([1, 1])
     assert held_out.empty
 

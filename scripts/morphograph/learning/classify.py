@@ -22,7 +22,7 @@ from morphograph.learning.importance import (
     permutation_importance,
 )
 from morphograph.learning.predictions import Prediction, held_out_table, no_held_out, no_unlabelled, unlabelled_table
-from morphograph.learning.splits import Split, paper_folds, random_splits, testable
+from morphograph.learning.splits import Split, paper_folds, random_splits, ranking_folds, testable
 from morphograph.stats.cohort import Cohort
 
 
@@ -43,12 +43,24 @@ def classify(cohort: Cohort, model: str, settings: Classify, seed: int, threads:
     splits = paper_folds(known, seed) if MODELS[model].cross_validated else random_splits(known, settings.splits, seed)
     experiment = _Experiment(known, splits, model, settings.balance, seed)
     with ThreadPoolExecutor(threads) as pool:
-        held_out, importances = zip(*pool.map(experiment.test, range(len(splits))), strict=True)
+        tables, importances = zip(*pool.map(experiment.test, range(len(splits))), strict=True)
+    held_out = stack(tables)
+    if MODELS[model].cross_validated and _needs_ranking_folds(held_out):
+        held_out = experiment.rescore(held_out)
     return Classification(
-        stack(held_out),
+        held_out,
         importance_table(known.features, importances),
         experiment.label(cohort.rows(cohort.groups == "")),
     )
+
+
+def _needs_ranking_folds(held_out: pd.DataFrame) -> bool:
+    """Whether there are two groups, and a fold that tests only one and so has no AUC.
+
+    Pooling the folds' scores is no remedy: holding a subject out tilts the fit against its group, and lowers the AUC.
+    """
+    groups_tested = held_out.groupby("split")["group"].nunique()
+    return held_out["group"].nunique() == 2 and groups_tested.min() < 2
 
 
 class _Fitted(NamedTuple):
@@ -86,6 +98,16 @@ class _Experiment:
             permutation_importance(fitted.likeliest, cohort.values, cohort.groups, split, budget, rng),
         )
         return held_out_table(index, tested, fitted.predict(tested.values)), importances
+
+    def rescore(self, held_out: pd.DataFrame) -> pd.DataFrame:
+        """The same predictions, with scores from a second cross-validation whose folds test both groups."""
+        tables = []
+        for index, fold in enumerate(ranking_folds(self.cohort, self.seed)):
+            fitted = self._fit(self.cohort.rows(fold.train), index)
+            tested = self.cohort.rows(fold.test)
+            tables.append(held_out_table(index, tested, fitted.predict(tested.values)))
+        scores = stack(tables).set_index("sample")[["score", "score_split"]]
+        return held_out.drop(columns=scores.columns).join(scores, on="sample")
 
     def label(self, unknown: Cohort) -> pd.DataFrame:
         """Predictions for unlabelled samples, from a fit to all the labelled ones."""

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
 from morphograph.stats.cohort import Cohort
 
-HELD_OUT_COLUMNS = ["split", "sample", "subject", "group", "predicted"]
+HELD_OUT_COLUMNS = ["split", "sample", "subject", "group", "predicted", "score", "score_split"]
 UNLABELLED_COLUMNS = ["sample", "predicted"]
 
 
@@ -21,9 +22,16 @@ class Prediction(NamedTuple):
         """The predicted group of each sample."""
         return self.groups[self.probabilities.argmax(axis=1)]
 
+    def scores(self) -> Array:
+        """The probability of the second of two groups, by which samples are ranked. It is undefined for more groups."""
+        return self.probabilities[:, 1] if len(self.groups) == 2 else np.full(len(self.probabilities), np.nan)
+
 
 def held_out_table(split: int, tested: Cohort, prediction: Prediction) -> pd.DataFrame:
-    """The true and the predicted group of one split's test samples."""
+    """The true and the predicted group of one split's test samples.
+
+    Scores can be compared only among rows with the same `score_split`, since one fit gave those.
+    """
     return pd.DataFrame(
         {
             "split": split,
@@ -31,6 +39,8 @@ def held_out_table(split: int, tested: Cohort, prediction: Prediction) -> pd.Dat
             "subject": tested.subjects,
             "group": tested.groups,
             "predicted": prediction.likeliest(),
+            "score": prediction.scores(),
+            "score_split": split,
         }
     )
 

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from morphograph.config.catalogue import MODELS
@@ -12,6 +13,7 @@ KEYS = ["level", "feature_set", "model"]
 SCORE_COLUMNS = [
     *("accuracy", "accuracy_sd", "balanced_accuracy", "majority", "accuracy_low", "accuracy_high"),
     *("balanced_low", "balanced_high", "chance", "gap_to_best", "gap_low", "gap_high", "protocol", "splits", "n"),
+    "auc",
 ]
 PER_CLASS_COLUMNS = ["group", "recall", "precision", "f1", "tested"]
 CONFUSION_COLUMNS = ["group", "predicted", "count"]
@@ -72,6 +74,14 @@ class _Classifier:
         recalls = self.tests.groupby(["repeat", "group"])["correct"].mean()
         return recalls.groupby("repeat").mean().mean()
 
+    def auc(self) -> float:
+        """The area under the ROC curve of each fit that tested both groups, averaged. More groups have none."""
+        if self.samples["group"].nunique() != 2:
+            return np.nan
+        fits = self.tests.dropna(subset="score").groupby("score_split")
+        areas = [_area_under_roc(fit) for _, fit in fits if fit["group"].nunique() == 2]
+        return float(np.mean(areas)) if areas else np.nan
+
     def protocol(self) -> str:
         """How the samples were held out."""
         if not self.cross_validated:
@@ -98,6 +108,7 @@ class _Classifier:
             "protocol": protocol,
             "splits": len(by_split),
             "n": len(self.samples),
+            "auc": self.auc(),
         }
 
     def gap_to(self, best: "_Classifier") -> dict[str, float]:
@@ -123,3 +134,11 @@ class _Classifier:
     def confusion(self) -> pd.DataFrame:
         """How often each group was predicted as each."""
         return self.tests.groupby(["group", "predicted"]).size().rename("count").reset_index()
+
+
+def _area_under_roc(tests: pd.DataFrame) -> float:
+    """The share of pairs in which the second group's sample scores higher, ties counting half: U / (n_1 n_2)."""
+    in_second = tests["group"] == tests["group"].max()
+    n_first, n_second = (~in_second).sum(), in_second.sum()
+    mann_whitney_u = tests["score"].rank()[in_second].sum() - n_second * (n_second + 1) / 2
+    return mann_whitney_u / (n_first * n_second)

@@ -61,6 +61,12 @@ def paper_folds(cohort: Cohort, seed: int) -> list[Split]:
     return folds(codes(cohort.groups), cohort.subjects, count, seed)
 
 
+def ranking_folds(cohort: Cohort, seed: int) -> list[Split]:
+    """Up to ten folds, and no more than the smallest group has subjects, so that each can test every group."""
+    count = min(PAPER_FOLDS, *_subject_counts(cohort).values())
+    return folds(codes(cohort.groups), cohort.subjects, count, seed)
+
+
 def _subject_counts(cohort: Cohort) -> dict[str, int]:
     return {group: len(set(cohort.subjects[cohort.groups == group])) for group in np.unique(cohort.groups)}
 
