@@ -76,7 +76,7 @@ def test_splits_keep_subjects_apart_and_groups_on_both_sides(crossed):
 def test_models_learn_find_the_feature_and_predict_the_unlabelled(model):
     cohort = cohort_of((15, 15, 15), shift=7)
     cohort.values[::9, 3] = np.nan
-    cohort.values[np.arange(45) > 2, 4] = np.nan  # undefined in the whole of some training folds
+    cohort.values[~np.isin(np.arange(45), [1, 2]), 4] = np.nan  # undefined in the whole of some training folds
     cohort.groups[[0, 44]] = ""
     found, scores = scored(cohort, model)
     assert scores.classification["accuracy"][0] > 0.9
@@ -150,6 +150,14 @@ def test_svm_chooses_the_settings_that_a_grid_search_does():
     ).fit(cohort.values, labels)
     machine = svm.svm("weights", 0).fit(cohort.values, labels, cohort.subjects).pipeline_[-1]
     assert {"svc__C": machine.penalty, "svc__gamma": machine.gamma} == search.best_params_
+
+
+def test_logistic_regression_is_blind_to_units_and_to_the_groups_sizes():
+    cohort = cohort_of((270, 30), shift=1.5, width=1)
+    found, scores = scored(cohort, "logistic", 10)
+    assert scores.per_class["recall"].tolist() == pytest.approx([stats.norm.cdf(1.5 / 2)] * 2, abs=0.12)
+    rescaled, _ = scored(replace(cohort, values=cohort.values / 1000 + 5), "logistic", 10)
+    assert rescaled.held_out["score"].tolist() == pytest.approx(found.held_out["score"].tolist())
 
 
 def test_a_large_training_set_is_thinned_in_its_large_groups(monkeypatch):
