@@ -17,7 +17,6 @@ if not workflow.configfiles and "datasets" not in config:
 
 
 include: "rules/common.smk"
-include: "rules/inputs.smk"
 include: "rules/sources.smk"
 include: "rules/graphs.smk"
 include: "rules/reduction.smk"
@@ -32,12 +31,16 @@ include: "rules/report.smk"
 rule all:
     default_target: True
     input:
-        expand(REPORT, dataset=project.datasets),
+        plan.reports(),
+
+
+onstart:
+    plan.start()
 
 
 onsuccess:
-    print_summaries()
+    plan.end(succeeded=True)
 
 
 onerror:
-    print_problems()
+    plan.end(succeeded=False)

@@ -1,24 +1,19 @@
 rule classify:
     """Held-out predictions and importances of one model on one feature table."""
     input:
-        design=DESIGN,
-        features=rules.feature_table.output.table,
+        unpack(plan.inputs("classify")),
     output:
-        held_out=f"{WORK}/classify/{{level}}/{{feature_set}}/{{model}}/held_out.tsv",
-        importances=f"{WORK}/classify/{{level}}/{{feature_set}}/{{model}}/importances.tsv",
-        unlabelled=f"{WORK}/classify/{{level}}/{{feature_set}}/{{model}}/unlabelled.tsv",
+        **plan.outputs("classify"),
     log:
-        f"{LOGS}/classify/{{level}}/{{feature_set}}/{{model}}.log",
+        plan.log("classify"),
     conda:
         "../envs/cohort.yaml"
-    threads: threads_by_cohort
+    threads: plan.threads("classify")
     resources:
-        mem_mb=growing(1500, 15),
-        runtime=growing(30, 2),
+        mem_mb=plan.growing("classify", 1500, 15),
+        runtime=plan.growing("classify", 30, 2),
     params:
-        settings=classify_settings("balance", "splits"),
-        seed=project.seed,
-        code=code_of("classify"),
+        task=plan.task("classify"),
     script:
         "../scripts/cohort/classify.py"
 
@@ -26,22 +21,18 @@ rule classify:
 rule train_network:
     """One split of a neural classifier."""
     input:
-        design=DESIGN,
-        clouds=rules.sample_clouds.output.clouds,
+        unpack(plan.inputs("train_network")),
     output:
-        held_out=f"{WORK}/classify/{{level}}/{{feature_set}}/{{model}}/held_out-{{part}}.tsv",
-        unlabelled=f"{WORK}/classify/{{level}}/{{feature_set}}/{{model}}/unlabelled-{{part}}.tsv",
+        **plan.outputs("train_network"),
     log:
-        f"{LOGS}/train_network/{{level}}/{{feature_set}}/{{model}}/{{part}}.log",
+        plan.log("train_network"),
     conda:
         "../envs/neural.yaml"
     resources:
-        mem_mb=growing(4000, 4),
-        runtime=growing(60, 10),
+        mem_mb=plan.growing("train_network", 4000, 4),
+        runtime=plan.growing("train_network", 60, 10),
     params:
-        settings=classify_settings("epochs", "splits"),
-        seed=project.seed,
-        code=code_of("train_network"),
+        task=plan.task("train_network"),
     script:
         "../scripts/cohort/train_network.py"
 
@@ -49,20 +40,18 @@ rule train_network:
 rule search_paper_grid:
     """Accuracy at each of the reduction paper's 4,500 SVM settings."""
     input:
-        design=DESIGN,
-        features=rules.feature_table.output.table,
+        unpack(plan.inputs("search_paper_grid")),
     output:
-        svm_grid=f"{WORK}/svm_grid/{{level}}/{{feature_set}}.tsv",
+        **plan.outputs("search_paper_grid"),
     log:
-        f"{LOGS}/search_paper_grid/{{level}}/{{feature_set}}.log",
+        plan.log("search_paper_grid"),
     conda:
         "../envs/cohort.yaml"
     resources:
-        mem_mb=growing(1000, 200),
-        runtime=growing(30, 300),
+        mem_mb=plan.growing("search_paper_grid", 1000, 200),
+        runtime=plan.growing("search_paper_grid", 30, 300),
     params:
-        seed=project.seed,
-        code=code_of("search_paper_grid"),
+        task=plan.task("search_paper_grid"),
     script:
         "../scripts/cohort/search_paper_grid.py"
 
@@ -70,20 +59,18 @@ rule search_paper_grid:
 rule score_classifiers:
     """Accuracy with its uncertainty, per-class scores and confusion, for all models alike."""
     input:
-        held_out=lambda wildcards: classifier_outputs(wildcards, "held_out"),
+        unpack(plan.inputs("score_classifiers")),
     output:
-        classification=f"{OUT}/classification.tsv",
-        per_class=f"{OUT}/per_class.tsv",
-        confusion=f"{OUT}/confusion.tsv",
+        **plan.outputs("score_classifiers"),
     log:
-        f"{LOGS}/score_classifiers.log",
+        plan.log("score_classifiers"),
     localrule: True
     conda:
         "../envs/cohort.yaml"
     resources:
-        mem_mb=growing(500, 20),
-        runtime=growing(10),
+        mem_mb=plan.growing("score_classifiers", 500, 20),
+        runtime=plan.growing("score_classifiers", 10),
     params:
-        code=code_of("score_classifiers"),
+        task=plan.task("score_classifiers"),
     script:
         "../scripts/cohort/score_classifiers.py"

@@ -1,23 +1,18 @@
 rule compare_groups:
-    """Morphological distance between every pair of groups, and which features differ."""
+    """The effect on every feature, and the morphological distance between groups."""
     input:
-        design=DESIGN,
-        features=rules.feature_table.output.table,
+        unpack(plan.inputs("compare_groups")),
     output:
-        distances=f"{WORK}/distances/{{level}}/{{feature_set}}.tsv",
-        differences=f"{WORK}/differences/{{level}}/{{feature_set}}.tsv",
-        correlations=f"{OUT}/correlations/{{level}}/{{feature_set}}.tsv",
+        **plan.outputs("compare_groups"),
     log:
-        f"{LOGS}/compare_groups/{{level}}/{{feature_set}}.log",
+        plan.log("compare_groups"),
     conda:
         "../envs/cohort.yaml"
     resources:
-        mem_mb=growing(1000, 15),
-        runtime=growing(15, 1),
+        mem_mb=plan.growing("compare_groups", 1000, 15),
+        runtime=plan.growing("compare_groups", 15, 1),
     params:
-        settings=setting("compare"),
-        seed=project.seed,
-        code=code_of("compare_groups"),
+        task=plan.task("compare_groups"),
     script:
         "../scripts/cohort/compare_groups.py"
 
@@ -25,21 +20,18 @@ rule compare_groups:
 rule gromov_wasserstein:
     """A share of the pairwise Gromov-Wasserstein distances."""
     input:
-        spaces=rules.sample_spaces.output.spaces,
+        unpack(plan.inputs("gromov_wasserstein")),
     output:
-        distances=f"{WORK}/gromov_wasserstein/{{level}}/{{part}}.npz",
+        **plan.outputs("gromov_wasserstein"),
     log:
-        f"{LOGS}/gromov_wasserstein/{{level}}/{{part}}.log",
+        plan.log("gromov_wasserstein"),
     conda:
         "../envs/cohort.yaml"
     resources:
-        mem_mb=growing(1000, 2),
-        runtime=growing(30, 1),
+        mem_mb=plan.growing("gromov_wasserstein", 1000, 2),
+        runtime=plan.growing("gromov_wasserstein", 30, 1),
     params:
-        settings=setting("gromov_wasserstein"),
-        parts=lambda wildcards: planned(wildcards).distance_parts,
-        seed=project.seed,
-        code=code_of("gromov_wasserstein"),
+        task=plan.task("gromov_wasserstein"),
     script:
         "../scripts/cohort/gromov_wasserstein.py"
 
@@ -47,23 +39,19 @@ rule gromov_wasserstein:
 rule cluster:
     """t-SNE and Ward's clusters, and their agreement with the groups."""
     input:
-        unpack(cluster_data),
-        design=DESIGN,
+        unpack(plan.inputs("cluster")),
     output:
-        clustering=f"{WORK}/clustering/{{level}}/{{feature_set}}.tsv",
-        embedding=f"{WORK}/embedding/{{level}}/{{feature_set}}.tsv",
+        **plan.outputs("cluster"),
     log:
-        f"{LOGS}/cluster/{{level}}/{{feature_set}}.log",
+        plan.log("cluster"),
     conda:
         "../envs/cohort.yaml"
-    threads: threads_by_cohort
+    threads: plan.threads("cluster")
     resources:
-        mem_mb=growing(1500, 10),
-        runtime=growing(20),
+        mem_mb=plan.growing("cluster", 1500, 10),
+        runtime=plan.growing("cluster", 20),
     params:
-        settings=setting("cluster"),
-        seed=project.seed,
-        code=code_of("cluster"),
+        task=plan.task("cluster"),
     script:
         "../scripts/cohort/cluster.py"
 
@@ -71,20 +59,20 @@ rule cluster:
 rule gather_table:
     """One tidy table from the parts that jobs wrote."""
     input:
-        parts=table_parts,
+        unpack(plan.inputs("gather_table")),
     output:
-        table=f"{OUT}/{{table}}.tsv",
+        **plan.outputs("gather_table"),
     log:
-        f"{LOGS}/gather_table/{{table}}.log",
+        plan.log("gather_table"),
     wildcard_constraints:
-        table="distances|differences|clustering|embedding|importances|predictions|svm_grid|reduction|branches",
+        table="|".join(GATHERED_TABLES),
     localrule: True
     conda:
         "../envs/cohort.yaml"
     resources:
-        mem_mb=growing(500, 10),
-        runtime=growing(10),
+        mem_mb=plan.growing("gather_table", 500, 10),
+        runtime=plan.growing("gather_table", 10),
     params:
-        code=code_of("gather_table"),
+        task=plan.task("gather_table"),
     script:
         "../scripts/cohort/gather_table.py"

@@ -1,59 +1,80 @@
 rule measure_graphs:
     """One feature set for a batch of graphs."""
     input:
-        graphs=GRAPHS,
+        unpack(plan.inputs("measure_graphs")),
     output:
-        features=f"{WORK}/features/{{store}}/{{feature_set}}/{{batch}}.npz",
+        **plan.outputs("measure_graphs"),
     log:
-        f"{LOGS}/measure_graphs/{{store}}/{{feature_set}}/{{batch}}.log",
+        plan.log("measure_graphs"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(1500, 4),
-        runtime=growing(15, 0.5),
+        mem_mb=plan.growing("measure_graphs", 1500, 4),
+        runtime=plan.growing("measure_graphs", 15, 0.5),
     params:
-        bending_scale=setting("bending_scale"),
-        code=code_of("measure_graphs"),
+        task=plan.task("measure_graphs"),
     script:
         "../scripts/graphs/measure_graphs.py"
 
 
 rule feature_table:
-    """The features of all kept samples at one level."""
+    """The features of all kept samples at one level, and their means by subject."""
     input:
-        design=DESIGN,
-        features=level_batches(rules.measure_graphs.output.features),
+        unpack(plan.inputs("feature_table")),
     output:
-        table=f"{OUT}/features/{{level}}/{{feature_set}}.tsv",
+        **plan.outputs("feature_table"),
     log:
-        f"{LOGS}/feature_table/{{level}}/{{feature_set}}.log",
+        plan.log("feature_table"),
+    wildcard_constraints:
+        dataset=plan.datasets_with("feature_table"),
     localrule: True
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(500, 5),
-        runtime=growing(10),
+        mem_mb=plan.growing("feature_table", 500, 5),
+        runtime=plan.growing("feature_table", 10),
     params:
-        code=code_of("feature_table"),
+        task=plan.task("feature_table"),
     script:
         "../scripts/graphs/feature_table.py"
+
+
+rule read_table:
+    """Another tool's features, their means by subject, and their design."""
+    input:
+        unpack(plan.inputs("read_table")),
+    output:
+        **plan.outputs("read_table"),
+    log:
+        plan.log("read_table"),
+    wildcard_constraints:
+        dataset=plan.datasets_with("read_table"),
+    localrule: True
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("read_table", 500, 40),
+        runtime=plan.growing("read_table", 10),
+    params:
+        task=plan.task("read_table"),
+    script:
+        "../scripts/cohort/read_table.py"
 
 
 rule list_branches:
     """A row for each branch of a batch of graphs."""
     input:
-        graphs=rules.read_graphs.output.graphs,
+        unpack(plan.inputs("list_branches")),
     output:
-        table=f"{WORK}/branches/{{batch}}.tsv",
+        **plan.outputs("list_branches"),
     log:
-        f"{LOGS}/list_branches/{{batch}}.log",
+        plan.log("list_branches"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(1000, 10),
-        runtime=growing(10, 0.1),
+        mem_mb=plan.growing("list_branches", 1000, 10),
+        runtime=plan.growing("list_branches", 10, 0.1),
     params:
-        bending_scale=setting("bending_scale"),
-        code=code_of("list_branches"),
+        task=plan.task("list_branches"),
     script:
         "../scripts/graphs/list_branches.py"

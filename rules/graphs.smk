@@ -1,50 +1,40 @@
 rule read_graphs:
     """A batch of files to graphs in normal form."""
     input:
-        batch("files"),
+        unpack(plan.inputs("read_graphs")),
     output:
-        graphs=f"{WORK}/graphs/full/{{batch}}.npz",
-        records=f"{WORK}/graphs/records/{{batch}}.npz",
+        **plan.outputs("read_graphs"),
     log:
-        f"{LOGS}/read_graphs/{{batch}}.log",
+        plan.log("read_graphs"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(2000, 30),
-        runtime=growing(15, 1),
+        mem_mb=plan.growing("read_graphs", 2000, 30),
+        runtime=plan.growing("read_graphs", 15, 1),
     params:
-        members=batch("members"),
-        stamp=batch("stamp"),
-        settings=settings(*READING),
-        code=code_of("read_graphs"),
-    message:
-        "Reading batch {wildcards.batch} of {wildcards.dataset}"
+        task=plan.task("read_graphs"),
     script:
         "../scripts/graphs/read_graphs.py"
 
 
 rule check_quality:
-    """Which samples are kept, and their groups and subjects."""
+    """Which graphs are kept, and the design that they go on with."""
     input:
-        sheet=sheet,
-        records=every_batch(rules.read_graphs.output.records),
+        unpack(plan.inputs("check_quality")),
     output:
-        table=f"{OUT}/qc.tsv",
-        design=DESIGN,
+        **plan.outputs("check_quality"),
     log:
-        f"{LOGS}/check_quality.log",
+        plan.log("check_quality"),
     wildcard_constraints:
-        dataset=datasets_where(lambda own: not own.is_warp),
+        dataset=plan.datasets_with("check_quality"),
     localrule: True
     conda:
         "../envs/cohort.yaml"
     resources:
-        mem_mb=growing(500, 20),
-        runtime=growing(10),
+        mem_mb=plan.growing("check_quality", 500, 20),
+        runtime=plan.growing("check_quality", 10),
     params:
-        stamp=lambda wildcards: planned(wildcards).samples.stamp,
-        settings=settings("kind", "group", "subject", "objects"),
-        code=code_of("check_quality"),
+        task=plan.task("check_quality"),
     script:
         "../scripts/graphs/check_quality.py"
 
@@ -52,20 +42,18 @@ rule check_quality:
 rule overlay_masks:
     """Each graph drawn on its mask."""
     input:
-        graphs=every_batch(rules.read_graphs.output.graphs),
+        unpack(plan.inputs("overlay_masks")),
     output:
-        folder=directory(f"{OUT}/overlays"),
+        **plan.outputs("overlay_masks"),
     log:
-        f"{LOGS}/overlay_masks.log",
+        plan.log("overlay_masks"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(2000, 1),
-        runtime=growing(15, 0.5),
+        mem_mb=plan.growing("overlay_masks", 2000, 1),
+        runtime=plan.growing("overlay_masks", 15, 0.5),
     params:
-        members=lambda wildcards: [member.job for member in planned(wildcards).samples.members],
-        settings=settings(*READING),
-        code=code_of("overlay_masks"),
+        task=plan.task("overlay_masks"),
     script:
         "../scripts/graphs/overlay_masks.py"
 
@@ -73,20 +61,18 @@ rule overlay_masks:
 rule sample_clouds:
     """Evenly spread points on every graph, for the neural classifiers."""
     input:
-        design=DESIGN,
-        graphs=level_batches(GRAPHS),
+        unpack(plan.inputs("sample_clouds")),
     output:
-        clouds=f"{WORK}/clouds/{{level}}.npz",
+        **plan.outputs("sample_clouds"),
     log:
-        f"{LOGS}/sample_clouds/{{level}}.log",
+        plan.log("sample_clouds"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(1000, 3),
-        runtime=growing(10, 0.05),
+        mem_mb=plan.growing("sample_clouds", 1000, 3),
+        runtime=plan.growing("sample_clouds", 10, 0.05),
     params:
-        points=lambda wildcards: dataset(wildcards).settings["classify"]["points"],
-        code=code_of("sample_clouds"),
+        task=plan.task("sample_clouds"),
     script:
         "../scripts/graphs/sample_clouds.py"
 
@@ -94,19 +80,17 @@ rule sample_clouds:
 rule sample_spaces:
     """Distances between evenly spread points on every graph, for Gromov-Wasserstein."""
     input:
-        design=DESIGN,
-        graphs=level_batches(GRAPHS),
+        unpack(plan.inputs("sample_spaces")),
     output:
-        spaces=f"{WORK}/spaces/{{level}}.npz",
+        **plan.outputs("sample_spaces"),
     log:
-        f"{LOGS}/sample_spaces/{{level}}.log",
+        plan.log("sample_spaces"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(1000, 3),
-        runtime=growing(10, 0.05),
+        mem_mb=plan.growing("sample_spaces", 1000, 3),
+        runtime=plan.growing("sample_spaces", 10, 0.05),
     params:
-        settings=setting("gromov_wasserstein"),
-        code=code_of("sample_spaces"),
+        task=plan.task("sample_spaces"),
     script:
         "../scripts/graphs/sample_spaces.py"

@@ -1,27 +1,18 @@
 rule test_parcels:
     """Parcel-wise tests of one measure, as a table and as maps."""
     input:
-        design=DESIGN,
-        labels=rules.parcellate.output.labels,
-        parcels=rules.parcellate.output.table,
-        measured=measure_batches,
+        unpack(plan.inputs("test_parcels")),
     output:
-        table=f"{OUT}/parcels/{{voxels}}/tests/{{measure}}.tsv",
-        measured=f"{OUT}/parcels/{{voxels}}/values/{{measure}}.npz",
-        t=f"{OUT}/parcels/{{voxels}}/maps/{{measure}}_t.nii.gz",
-        g=f"{OUT}/parcels/{{voxels}}/maps/{{measure}}_g.nii.gz",
-        q=f"{OUT}/parcels/{{voxels}}/maps/{{measure}}_q.nii.gz",
+        **plan.outputs("test_parcels"),
     log:
-        f"{LOGS}/test_parcels/{{voxels}}/{{measure}}.log",
+        plan.log("test_parcels"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(1000, 4),
-        runtime=growing(10, 0.05),
+        mem_mb=plan.growing("test_parcels", 1000, 4),
+        runtime=plan.growing("test_parcels", 10, 0.05),
     params:
-        settings=settings("groups", "permutations"),
-        seed=project.seed,
-        code=code_of("test_parcels"),
+        task=plan.task("test_parcels"),
     script:
         "../scripts/warps/test_parcels.py"
 
@@ -29,25 +20,18 @@ rule test_parcels:
 rule summarise_parcels:
     """Findings by measure, region and compartment, and the agreement between analyses."""
     input:
-        tests=per_analysis(rules.test_parcels.output.table),
-        labels=per_analysis(rules.parcellate.output.labels),
+        unpack(plan.inputs("summarise_parcels")),
     output:
-        findings=f"{OUT}/findings.tsv",
-        top_parcels=f"{OUT}/top_parcels.tsv",
-        regions=f"{OUT}/regions.tsv",
-        compartments=f"{OUT}/compartments.tsv",
-        agreement=f"{OUT}/agreement.tsv",
+        **plan.outputs("summarise_parcels"),
     log:
-        f"{LOGS}/summarise_parcels.log",
+        plan.log("summarise_parcels"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(1000, 3),
-        runtime=growing(10),
+        mem_mb=plan.growing("summarise_parcels", 1000, 3),
+        runtime=plan.growing("summarise_parcels", 10),
     params:
-        analyses=related_analyses,
-        alpha=setting("alpha"),
-        code=code_of("summarise_parcels"),
+        task=plan.task("summarise_parcels"),
     script:
         "../scripts/warps/summarise_parcels.py"
 
@@ -55,21 +39,17 @@ rule summarise_parcels:
 rule find_communities:
     """Label maps of parcels with similar profiles, from each group's mean."""
     input:
-        design=DESIGN,
-        labels=rules.parcellate.output.labels,
-        profiles=every_batch(rules.profile_warps.output.profiles),
+        unpack(plan.inputs("find_communities")),
     output:
-        folder=directory(f"{OUT}/parcels/{{voxels}}/communities"),
+        **plan.outputs("find_communities"),
     log:
-        f"{LOGS}/find_communities/{{voxels}}.log",
+        plan.log("find_communities"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(15, 0.01),
+        mem_mb=plan.growing("find_communities", 2000),
+        runtime=plan.growing("find_communities", 15, 0.01),
     params:
-        settings=setting("communities"),
-        seed=project.seed,
-        code=code_of("find_communities"),
+        task=plan.task("find_communities"),
     script:
         "../scripts/warps/find_communities.py"

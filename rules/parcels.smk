@@ -1,24 +1,18 @@
 rule parcellate:
     """Cut the labels into parcels, on the warps' grid."""
     input:
-        labels=label_files,
-        warps=grid_voters("files"),
+        unpack(plan.inputs("parcellate")),
     output:
-        labels=f"{OUT}/parcels/{{voxels}}/labels.nii.gz",
-        table=f"{OUT}/parcels/{{voxels}}/parcels.tsv",
+        **plan.outputs("parcellate"),
     log:
-        f"{LOGS}/parcellate/{{voxels}}.log",
+        plan.log("parcellate"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(2000, 4),
-        runtime=growing(15),
+        mem_mb=plan.growing("parcellate", 2000, 4),
+        runtime=plan.growing("parcellate", 15),
     params:
-        warps=grid_voters("members"),
-        stamp=grid_voters("stamp"),
-        label_stamp=lambda wildcards: planned(wildcards).label_stamp,
-        settings=settings("labels", "label_table", "compartments"),
-        code=code_of("parcellate"),
+        task=plan.task("parcellate"),
     script:
         "../scripts/warps/parcellate.py"
 
@@ -26,23 +20,18 @@ rule parcellate:
 rule profile_warps:
     """A batch of warps to log-Jacobian profiles of each parcel."""
     input:
-        batch("files"),
-        labels=rules.parcellate.output.labels,
+        unpack(plan.inputs("profile_warps")),
     output:
-        profiles=f"{WORK}/parcels/{{voxels}}/profiles/{{batch}}.npz",
-        records=f"{WORK}/parcels/{{voxels}}/records/{{batch}}.npz",
+        **plan.outputs("profile_warps"),
     log:
-        f"{LOGS}/profile_warps/{{voxels}}/{{batch}}.log",
+        plan.log("profile_warps"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(1000, 3),
-        runtime=growing(10, 0.02),
+        mem_mb=plan.growing("profile_warps", 1000, 3),
+        runtime=plan.growing("profile_warps", 10, 0.02),
     params:
-        members=batch("members"),
-        stamp=batch("stamp"),
-        settings=settings("input", "jacobian", "include_affine"),
-        code=code_of("profile_warps"),
+        task=plan.task("profile_warps"),
     script:
         "../scripts/warps/profile_warps.py"
 
@@ -50,88 +39,57 @@ rule profile_warps:
 rule check_subjects:
     """Which subjects are kept, their folds and outlier scores, and their design."""
     input:
-        sheet=sheet,
-        records=first_size_batches(rules.profile_warps.output.records),
-        profiles=first_size_batches(rules.profile_warps.output.profiles),
+        unpack(plan.inputs("check_subjects")),
     output:
-        table=f"{OUT}/qc.tsv",
-        design=DESIGN,
+        **plan.outputs("check_subjects"),
     log:
-        f"{LOGS}/check_subjects.log",
+        plan.log("check_subjects"),
     wildcard_constraints:
-        dataset=datasets_where(lambda own: own.is_warp),
+        dataset=plan.datasets_with("check_subjects"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(1000, 0.5),
-        runtime=growing(10),
+        mem_mb=plan.growing("check_subjects", 1000, 0.5),
+        runtime=plan.growing("check_subjects", 10),
     params:
-        stamp=lambda wildcards: planned(wildcards).samples.stamp,
-        settings=settings("kind", "group", "subject", "groups", "covariates", "template"),
-        code=code_of("check_subjects"),
+        task=plan.task("check_subjects"),
     script:
         "../scripts/warps/check_subjects.py"
-
-
-rule measure_parcels:
-    """A weighted degree, the mean or the spread of each parcel, for a batch of subjects."""
-    input:
-        profiles=rules.profile_warps.output.profiles,
-    output:
-        measured=f"{WORK}/parcels/{{voxels}}/measures/{{measure}}/{{batch}}.npz",
-    log:
-        f"{LOGS}/measure_parcels/{{voxels}}/{{measure}}/{{batch}}.log",
-    conda:
-        "../envs/brain.yaml"
-    resources:
-        mem_mb=growing(800, 6),
-        runtime=growing(10, 0.5),
-    params:
-        recipe=lambda wildcards: dataset(wildcards).measures[wildcards.measure],
-        code=code_of("measure_parcels"),
-    script:
-        "../scripts/warps/measure_parcels.py"
 
 
 rule pool_controls:
     """The fixed pool of control parcels that reference degree compares with."""
     input:
-        design=DESIGN,
-        profiles=every_batch(rules.profile_warps.output.profiles),
+        unpack(plan.inputs("pool_controls")),
     output:
-        pool=f"{WORK}/parcels/{{voxels}}/pool.npz",
+        **plan.outputs("pool_controls"),
     log:
-        f"{LOGS}/pool_controls/{{voxels}}.log",
+        plan.log("pool_controls"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(10, 0.01),
+        mem_mb=plan.growing("pool_controls", 1000),
+        runtime=plan.growing("pool_controls", 10, 0.01),
     params:
-        groups=setting("groups"),
-        seed=project.seed,
-        code=code_of("pool_controls"),
+        task=plan.task("pool_controls"),
     script:
         "../scripts/warps/pool_controls.py"
 
 
-rule reference_degree:
-    """Each parcel's similarity to the controls' pool, for a batch of subjects."""
+rule measure_parcels:
+    """One measure of each parcel, for a batch of subjects."""
     input:
-        design=DESIGN,
-        profiles=rules.profile_warps.output.profiles,
-        pool=rules.pool_controls.output.pool,
+        unpack(plan.inputs("measure_parcels")),
     output:
-        measured=f"{WORK}/parcels/{{voxels}}/reference/{{batch}}.npz",
+        **plan.outputs("measure_parcels"),
     log:
-        f"{LOGS}/reference_degree/{{voxels}}/{{batch}}.log",
+        plan.log("measure_parcels"),
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=growing(800, 6),
-        runtime=growing(10, 0.1),
+        mem_mb=plan.growing("measure_parcels", 800, 6),
+        runtime=plan.growing("measure_parcels", 10, 0.5),
     params:
-        recipe=lambda wildcards: dataset(wildcards).measures["reference"],
-        code=code_of("reference_degree"),
+        task=plan.task("measure_parcels"),
     script:
-        "../scripts/warps/reference_degree.py"
+        "../scripts/warps/measure_parcels.py"

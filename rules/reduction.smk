@@ -1,20 +1,18 @@
 rule reduce_graphs:
     """Every level of a batch of graphs, with its size and fidelity."""
     input:
-        graphs=rules.read_graphs.output.graphs,
+        unpack(plan.inputs("reduce_graphs")),
     output:
-        graphs=f"{WORK}/graphs/reduced/{{batch}}.npz",
-        sizes=f"{WORK}/reduction/{{batch}}.tsv",
+        **plan.outputs("reduce_graphs"),
     log:
-        f"{LOGS}/reduce_graphs/{{batch}}.log",
+        plan.log("reduce_graphs"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(2500, 10),
-        runtime=growing(20, 1),
+        mem_mb=plan.growing("reduce_graphs", 2500, 10),
+        runtime=plan.growing("reduce_graphs", 20, 1),
     params:
-        settings=setting("reduce"),
-        code=code_of("reduce_graphs"),
+        task=plan.task("reduce_graphs"),
     script:
         "../scripts/graphs/reduce_graphs.py"
 
@@ -22,17 +20,17 @@ rule reduce_graphs:
 rule export_graphs:
     """One level's graphs as GraphML, and its trees as SWC too."""
     input:
-        graphs=every_batch(rules.reduce_graphs.output.graphs),
+        unpack(plan.inputs("export_graphs")),
     output:
-        folder=directory(f"{OUT}/graphs/{{level}}"),
+        **plan.outputs("export_graphs"),
     log:
-        f"{LOGS}/export_graphs/{{level}}.log",
+        plan.log("export_graphs"),
     conda:
         "../envs/graphs.yaml"
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(10, 0.05),
+        mem_mb=plan.growing("export_graphs", 1500),
+        runtime=plan.growing("export_graphs", 10, 0.05),
     params:
-        code=code_of("export_graphs"),
+        task=plan.task("export_graphs"),
     script:
         "../scripts/graphs/export_graphs.py"

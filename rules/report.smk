@@ -1,53 +1,40 @@
-rule report_graphs:
-    """Figures and the page of a graph dataset."""
+rule report_cohort:
+    """Figures and the page of a dataset of graphs or features."""
     input:
-        unpack(graph_results),
+        unpack(plan.inputs("report_cohort")),
     output:
-        page=REPORT,
-        summary=f"{OUT}/summary.txt",
-        figures=report(
-            directory(f"{OUT}/figures"), patterns=["{name}.svg"], category="{dataset}", labels={"figure": "{name}"}
-        ),
+        **with_figures(plan.outputs("report_cohort")),
     log:
-        f"{LOGS}/report_graphs.log",
+        plan.log("report_cohort"),
     wildcard_constraints:
-        dataset=datasets_where(lambda own: not own.is_warp),
+        dataset=plan.datasets_with("report_cohort"),
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
+        mem_mb=plan.growing("report_cohort", 2000),
+        runtime=plan.growing("report_cohort", 15),
     params:
-        settings=lambda wildcards: dataset(wildcards).settings,
-        seed=project.seed,
-        code=code_of("report_graphs"),
+        task=plan.task("report_cohort"),
     script:
-        "../scripts/graphs/report_graphs.py"
+        "../scripts/cohort/report_cohort.py"
 
 
 rule report_warps:
     """Figures and the page of a warp dataset."""
     input:
-        unpack(brain_results),
+        unpack(plan.inputs("report_warps")),
     output:
-        page=REPORT,
-        summary=f"{OUT}/summary.txt",
-        figures=report(
-            directory(f"{OUT}/figures"), patterns=["{name}.svg"], category="{dataset}", labels={"figure": "{name}"}
-        ),
+        **with_figures(plan.outputs("report_warps")),
     log:
-        f"{LOGS}/report_warps.log",
+        plan.log("report_warps"),
     wildcard_constraints:
-        dataset=datasets_where(lambda own: own.is_warp),
+        dataset=plan.datasets_with("report_warps"),
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=growing(2000, 4),
-        runtime=growing(15),
+        mem_mb=plan.growing("report_warps", 2000, 4),
+        runtime=plan.growing("report_warps", 15),
     params:
-        settings=lambda wildcards: dataset(wildcards).settings,
-        stage_logs=stage_logs,
-        seed=project.seed,
-        code=code_of("report_warps"),
+        task=plan.task("report_warps"),
     script:
         "../scripts/warps/report_warps.py"

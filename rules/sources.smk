@@ -1,23 +1,21 @@
 checkpoint fetch_samples:
     """Download or synthesise the samples of a dataset that has a `source`."""
     input:
-        places=lambda wildcards: dataset(wildcards).source_files,
+        unpack(plan.inputs("fetch_samples")),
     output:
-        sheet=f"{OUT}/source/samples.tsv",
+        **plan.outputs("fetch_samples"),
     log:
-        f"{LOGS}/fetch_samples.log",
+        plan.log("fetch_samples"),
     wildcard_constraints:
-        dataset=datasets_where(lambda own: own.has_source),
+        dataset=plan.datasets_with("fetch_samples"),
     localrule: True
     conda:
         "../envs/sources.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(600),
+        mem_mb=plan.growing("fetch_samples", 2000),
+        runtime=plan.growing("fetch_samples", 600),
     params:
-        settings=settings("kind", "source", "network_type"),
-        seed=project.seed,
-        code=code_of("fetch_samples"),
+        task=plan.task("fetch_samples"),
     script:
         "../scripts/sources/fetch_samples.py"
 
@@ -25,20 +23,17 @@ checkpoint fetch_samples:
 rule register_image:
     """Affine and SyN registration of one brain image to the template."""
     input:
-        image=lambda wildcards: planned(wildcards).samples.registrations[wildcards.key],
-        template=setting("template"),
+        unpack(plan.inputs("register_image")),
     output:
-        warp=f"{OUT}/registered/{{key}}_1Warp.nii.gz",
-        affine=f"{OUT}/registered/{{key}}_0GenericAffine.mat",
+        **plan.outputs("register_image"),
     log:
-        f"{LOGS}/register_image/{{key}}.log",
+        plan.log("register_image"),
     conda:
         "../envs/ants.yaml"
     resources:
-        mem_mb=growing(3000, 400),
-        runtime=growing(60, 20),
+        mem_mb=plan.growing("register_image", 3000, 400),
+        runtime=plan.growing("register_image", 60, 20),
     params:
-        seed=project.seed + 1,
-        version=lambda wildcards: planned(wildcards).image_version(wildcards.key),
+        task=plan.task("register_image"),
     script:
         "../scripts/sources/register_image.py"

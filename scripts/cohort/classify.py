@@ -1,18 +1,18 @@
+"""Held-out predictions and importances of one model on one feature table."""
+
 from typing import Any
 
 from morphograph.io.tables import labelled, write_table
 from morphograph.learning.classify import classify
-from morphograph.learning.scores import KEYS
-from morphograph.plan.jobs import logged
-from morphograph.stats.cohort import load_cohort
+from morphograph.plan.running import running
+from morphograph.stats.cohort import cohort_to_classify, covariate_table, load_features
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    cohort = load_cohort(snakemake.input.design, snakemake.input.features)
-    found = classify(
-        cohort, snakemake.wildcards.model, snakemake.params.settings, snakemake.params.seed, snakemake.threads
-    )
-    keys = {key: snakemake.wildcards[key] for key in KEYS}
+with running(snakemake) as job:
+    design, path = load_design(snakemake.input.design), snakemake.input.get("features")
+    cohort = cohort_to_classify(design, load_features(path, design) if path else covariate_table(design))
+    found = classify(cohort, snakemake.wildcards.model, job.params.settings, job.params.seed, snakemake.threads)
     for name, table in found._asdict().items():
-        write_table(labelled(table, **keys), snakemake.output[name])
+        write_table(labelled(table, **job.keys), snakemake.output[name])

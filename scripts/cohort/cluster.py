@@ -1,20 +1,22 @@
+"""t-SNE and Ward's clusters, and their agreement with the groups."""
+
 from typing import Any
 
 from morphograph.io.archives import load_archive
 from morphograph.io.tables import labelled, write_table
-from morphograph.plan.jobs import logged
-from morphograph.stats.cohort import load_cohort
+from morphograph.plan.running import running
+from morphograph.stats.cohort import load_features, make_cohort
 from morphograph.stats.embedding import cluster, interleaved_matrix
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    cohort = load_cohort(snakemake.input.design, snakemake.input.get("features"))
-    parts = [load_archive(path, "distances")[1]["distances"] for path in snakemake.input.get("distances", [])]
-    distances = interleaved_matrix(parts) if parts else None
-    found = cluster(
-        cohort, seed=snakemake.params.seed, threads=snakemake.threads, distances=distances, **snakemake.params.settings
-    )
-    keys = {"level": snakemake.wildcards.level, "feature_set": snakemake.wildcards.feature_set}
-    write_table(labelled(found.scores, **keys), snakemake.output.clustering)
-    write_table(labelled(found.embedding, **keys), snakemake.output.embedding)
+with running(snakemake) as job:
+    design, features, distances = load_design(snakemake.input.design), None, None
+    if parts := snakemake.input.get("distances"):
+        distances = interleaved_matrix([load_archive(path, "distances")[1]["distances"] for path in parts])
+    else:
+        features = load_features(snakemake.input.features, design)
+    found = cluster(make_cohort(design, features), job.params.settings, job.params.seed, snakemake.threads, distances)
+    write_table(labelled(found.scores, **job.keys), snakemake.output.clustering)
+    write_table(labelled(found.embedding, **job.keys), snakemake.output.embedding)

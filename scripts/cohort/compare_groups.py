@@ -1,16 +1,19 @@
+"""The effect on every feature, and the morphological distance between groups."""
+
 from typing import Any
 
 from morphograph.io.tables import labelled, write_table
-from morphograph.plan.jobs import logged
-from morphograph.stats.cohort import load_cohort
-from morphograph.stats.distances import compare
+from morphograph.plan.running import running
+from morphograph.stats.cohort import load_features
+from morphograph.stats.compare import compare
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    cohort = load_cohort(snakemake.input.design, snakemake.input.features)
-    found = compare(cohort, seed=snakemake.params.seed, **snakemake.params.settings)
-    keys = {"level": snakemake.wildcards.level, "feature_set": snakemake.wildcards.feature_set}
-    write_table(labelled(found.distances, **keys), snakemake.output.distances)
-    write_table(labelled(found.differences, **keys), snakemake.output.differences)
+with running(snakemake) as job:
+    design = load_design(snakemake.input.design)
+    features = load_features(snakemake.input.features, design)
+    found = compare(features, design, job.params.settings, job.params.primary, job.params.seed)
+    write_table(labelled(found.distances, **job.keys), snakemake.output.distances)
+    write_table(labelled(found.differences, **job.keys), snakemake.output.differences)
     write_table(found.correlations, snakemake.output.correlations)

@@ -1,16 +1,16 @@
+"""Accuracy at each of the reduction paper's 4,500 SVM settings."""
+
 from typing import Any
 
 from morphograph.io.tables import labelled, write_table
-from morphograph.learning.classify import paper_grid
-from morphograph.plan.jobs import logged
-from morphograph.stats.cohort import load_cohort
+from morphograph.learning.grid import paper_grid
+from morphograph.plan.running import running
+from morphograph.stats.cohort import cohort_to_classify, load_features
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    cohort = load_cohort(snakemake.input.design, snakemake.input.features)
-    grid = paper_grid(cohort, snakemake.params.seed, snakemake.threads)
-    write_table(
-        labelled(grid, level=snakemake.wildcards.level, feature_set=snakemake.wildcards.feature_set),
-        snakemake.output.svm_grid,
-    )
+with running(snakemake) as job:
+    design = load_design(snakemake.input.design)
+    cohort = cohort_to_classify(design, load_features(snakemake.input.features, design))
+    write_table(labelled(paper_grid(cohort, job.params.seed, snakemake.threads), **job.keys), snakemake.output.svm_grid)

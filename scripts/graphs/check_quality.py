@@ -1,14 +1,13 @@
+"""Which graphs are kept, and the design that they go on with."""
+
 from typing import Any
 
-from morphograph.io.archives import load_records
-from morphograph.io.tables import write_table
-from morphograph.plan.jobs import logged
-from morphograph.study.quality import assess
+from morphograph.plan.running import running
+from morphograph.study.graph_checks import check_graphs
+from morphograph.study.quality import load_all_records, save_quality
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    records = [record for path in snakemake.input.records for record in load_records(path)]
-    qc, design = assess(records, snakemake.input.sheet, snakemake.params.settings)
-    write_table(qc, snakemake.output.table)
-    write_table(design, snakemake.output.design)
+with running(snakemake) as job:
+    records = check_graphs(load_all_records(snakemake.input.records), job.params.reduce)
+    save_quality(records, job.params.study, snakemake.output.table, snakemake.output.design)

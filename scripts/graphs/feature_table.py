@@ -1,11 +1,15 @@
+"""The features of all kept samples at one level, and their means by subject."""
+
 from typing import Any
 
-from morphograph.features.table import feature_table
-from morphograph.io.tables import read_table, write_table
-from morphograph.plan.jobs import logged
+from morphograph.features.table import gather_features
+from morphograph.plan.running import running
+from morphograph.stats.cohort import save_features
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    design = read_table(snakemake.input.design)
-    write_table(feature_table(snakemake.input.features, snakemake.wildcards.level, design), snakemake.output.table)
+with running(snakemake):
+    design = load_design(snakemake.input.design)
+    features = gather_features(snakemake.input.features, snakemake.wildcards.level, design.samples)
+    save_features(features, design, snakemake.output.table, snakemake.output.subjects)

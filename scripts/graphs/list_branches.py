@@ -1,3 +1,5 @@
+"""A row for each branch of a batch of graphs."""
+
 from typing import Any
 
 import pandas as pd
@@ -5,15 +7,15 @@ import pandas as pd
 from morphograph.features.branches import branch_table
 from morphograph.graph.store import load_levels
 from morphograph.io.tables import stack, write_table
-from morphograph.plan.jobs import logged
+from morphograph.plan.running import running
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    graphs = load_levels(snakemake.input.graphs).get("full", {})
-    scale = snakemake.params.bending_scale
+with running(snakemake) as job:
+    graphs, kept = load_levels(snakemake.input.graphs).get("full", {}), load_design(snakemake.input.design).samples
     tables = [
-        pd.DataFrame({"sample": name, **branch_table(graph.noting(bending_scale=scale))})
-        for name, graph in graphs.items()
+        pd.DataFrame({"sample": name, **branch_table(graph, job.params.bending_scale)})
+        for name, graph in job.each(graphs, kept)
     ]
     write_table(stack([pd.DataFrame(columns=["sample"]), *tables]), snakemake.output.table)

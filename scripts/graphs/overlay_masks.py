@@ -1,24 +1,26 @@
-from pathlib import Path
+"""Each graph drawn on its mask."""
+
+import json
+from functools import lru_cache
 from typing import Any
 
-from morphograph.config.schema import resolve
 from morphograph.graph.store import load_levels
-from morphograph.plan.jobs import logged
+from morphograph.io.files import file_name, write_text
+from morphograph.plan.running import running
+from morphograph.readers.batch import row_of
 from morphograph.readers.mask import load_mask
-from morphograph.report.graphs.overlays import draw_overlays
+from morphograph.report.graphs.overlays import draw_overlay
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    settings = resolve({}) | snakemake.params.settings
-    paths = {member["sample"]: member["path"] for member in snakemake.params.members}
-    Path(snakemake.output.folder).mkdir()
+with running(snakemake) as job:
+    reading, kept = job.params.reading, load_design(snakemake.input.design).samples
+    paths = {member.sample: member.path for member in job.params.members}
+    mask_of, index = lru_cache(1)(lambda path: load_mask(path, reading)), {}
     for batch in snakemake.input.graphs:
-        by_file: dict[str, Any] = {}
-        for name, graph in load_levels(batch).get("full", {}).items():
-            source = name.rpartition("#")[0] if settings["objects"] == "each" else name
-            by_file.setdefault(paths[source], {})[name] = graph
-        for path, graphs in by_file.items():
-            draw_overlays(
-                *load_mask(path, settings), graphs, snakemake.output.folder, crop=settings["objects"] == "each"
-            )
+        for name, graph in job.each(load_levels(batch).get("full", {}), kept):
+            index[name] = f"overlays/{file_name(name)}.png"
+            picture = draw_overlay(*mask_of(paths[row_of(name, reading)]), graph, crop=reading.objects == "each")
+            picture.save(job.claim(job.folder / index[name]), bits=2)
+    write_text(snakemake.output.index, json.dumps(index))

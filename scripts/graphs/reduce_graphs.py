@@ -1,22 +1,24 @@
+"""Every level of a batch of graphs, with its size and fidelity."""
+
 from typing import Any
 
 import pandas as pd
 
-from morphograph.errors import reading
 from morphograph.graph.store import load_levels, save_levels
 from morphograph.io.tables import write_table
-from morphograph.plan.jobs import logged
+from morphograph.plan.running import running
 from morphograph.reduction import reduce_levels
 from morphograph.reduction.fidelity import level_records
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
+with running(snakemake) as job:
     reduced: dict[str, Any] = {}
     rows = []
-    for name, graph in load_levels(snakemake.input.graphs).get("full", {}).items():
-        with reading(f"sample {name}", "graph"):
-            levels = reduce_levels(graph, snakemake.params.settings)
+    kept = load_design(snakemake.input.design).samples
+    for name, graph in job.each(load_levels(snakemake.input.graphs).get("full", {}), kept):
+        levels = reduce_levels(graph, job.params.settings)
         rows += [{"sample": name, **record} for record in level_records(levels)]
         for level in list(levels)[1:]:
             reduced.setdefault(level, {})[name] = levels[level]

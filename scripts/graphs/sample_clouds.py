@@ -1,3 +1,5 @@
+"""Evenly spread points on every graph, for the neural classifiers."""
+
 from typing import Any
 
 import numpy as np
@@ -5,13 +7,13 @@ import numpy as np
 from morphograph.features.clouds import cloud
 from morphograph.graph.store import load_level
 from morphograph.io.archives import save_archive
-from morphograph.io.tables import read_table
-from morphograph.plan.jobs import logged
+from morphograph.plan.running import running
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    samples = sorted(read_table(snakemake.input.design)["sample"])
+with running(snakemake) as job:
+    samples = load_design(snakemake.input.design).samples
     graphs = load_level(snakemake.input.graphs, snakemake.wildcards.level, set(samples))
-    clouds = np.array([cloud(graphs[sample], snakemake.params.points) for sample in samples], np.float32)
+    clouds = np.array([cloud(graph, job.params.points) for _, graph in job.each(graphs)], np.float32)
     save_archive(snakemake.output.clouds, "point clouds", {"samples": samples}, {"clouds": clouds})

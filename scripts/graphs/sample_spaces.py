@@ -1,3 +1,5 @@
+"""Distances between evenly spread points on every graph, for Gromov-Wasserstein."""
+
 from typing import Any
 
 import numpy as np
@@ -7,15 +9,14 @@ from morphograph.errors import check_limit
 from morphograph.features.clouds import metric_space
 from morphograph.graph.store import load_level
 from morphograph.io.archives import save_archive
-from morphograph.io.tables import read_table
-from morphograph.plan.jobs import logged
+from morphograph.plan.running import running
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    samples = sorted(read_table(snakemake.input.design)["sample"])
+with running(snakemake) as job:
+    samples, settings = load_design(snakemake.input.design).samples, job.params.settings
     check_limit(len(samples), MAX_EMBEDDED, "samples for gromov_wasserstein", "Compare it on a subset.")
     graphs = load_level(snakemake.input.graphs, snakemake.wildcards.level, set(samples))
-    points, metric = snakemake.params.settings["points"], snakemake.params.settings["metric"]
-    spaces = np.array([metric_space(graphs[sample], points, metric).astype(np.float32) for sample in samples])
-    save_archive(snakemake.output.spaces, "metric spaces", {"samples": samples}, {"spaces": spaces})
+    spaces = [metric_space(graph, settings.points, settings.metric).astype(np.float32) for _, graph in job.each(graphs)]
+    save_archive(snakemake.output.spaces, "metric spaces", {"samples": samples}, {"spaces": np.array(spaces)})

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from morphograph.graph.store import load_graphs, save_graphs
     from morphograph.readers import read_graph
     from morphograph.reduction import reduce_graph
+    from morphograph.stats.interface import effects
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
     "ShapeGraph",
+    "effects",
     "load_graphs",
     "log_jacobian",
     "measure",
@@ -30,6 +32,7 @@ __all__ = [
 # Imported on first use: the Snakefile loads this package on hosts that have no NumPy.
 _HOMES = {
     "ShapeGraph": "graph.shape",
+    "effects": "stats.interface",
     "load_graphs": "graph.store",
     "log_jacobian": "brain.jacobian",
     "measure": "features",

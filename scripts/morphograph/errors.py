@@ -40,6 +40,20 @@ class InputError(ValueError):
         return f"{self.path}{f', line {self.line}' if self.line else ''}: {self.message}"
 
 
+class ProblemsError(InputError):
+    """Several mistakes, listed together so that one round of corrections is enough."""
+
+    SHOWN = 40
+
+    def __init__(self, problems: list[str]) -> None:
+        self.problems = problems
+        lines = ["Please correct this:" if len(problems) == 1 else f"Please correct these {len(problems):,} problems:"]
+        lines += [f"  - {problem}" for problem in problems[: self.SHOWN]]
+        if len(problems) > self.SHOWN:
+            lines.append(f"  and {len(problems) - self.SHOWN:,} more")
+        super().__init__("\n".join(lines))
+
+
 def is_machine_fault(error: BaseException | None) -> bool:
     """Whether the error, or one that led to it, is a lack of memory or disk, or a broken installation."""
     if error is None:
@@ -79,6 +93,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(known)
     nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.5)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 sample`, `2,696 samples`."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def listing(items: Iterable[str], most: int = 10) -> str:

@@ -1,10 +1,12 @@
+"""Affine and SyN registration of one brain image to the template."""
+
 from typing import Any
 
 from morphograph.brain.registration import register
-from morphograph.plan.jobs import logged
+from morphograph.plan.running import running
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    files, made = snakemake.input, snakemake.output
-    register(files.image, files.template, made.warp, made.affine, snakemake.params.seed)
+with running(snakemake) as job:
+    job.working_on(snakemake.wildcards.key)
+    register(job.params.image, job.params.template, snakemake.output.warp, snakemake.output.affine, job.params.seed)

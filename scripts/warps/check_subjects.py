@@ -1,16 +1,13 @@
+"""Which subjects are kept, their folds and outlier scores, and their design."""
+
 from typing import Any
 
-from morphograph.brain.profiles import outlier_scores
-from morphograph.io.archives import load_records
-from morphograph.io.tables import write_table
-from morphograph.plan.jobs import logged
-from morphograph.study.quality import assess
+from morphograph.brain.cohort import with_outlier_scores
+from morphograph.plan.running import running
+from morphograph.study.quality import load_all_records, save_quality
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    records = [record for path in snakemake.input.records for record in load_records(path)]
-    qc, design = assess(records, snakemake.input.sheet, snakemake.params.settings)
-    qc = qc.merge(outlier_scores(snakemake.input.profiles), on="sample", how="left", suffixes=("_sheet", ""))
-    write_table(qc, snakemake.output.table)
-    write_table(design, snakemake.output.design)
+with running(snakemake) as job:
+    records = with_outlier_scores(load_all_records(snakemake.input.records), snakemake.input.profiles)
+    save_quality(records, job.params.study, snakemake.output.table, snakemake.output.design, must_be_testable=True)

@@ -1,14 +1,21 @@
+"""One measure of each parcel, for a batch of subjects."""
+
 from typing import Any
 
-from morphograph.brain.measures import measure_parcels
+from morphograph.brain.cohort import pool_without
 from morphograph.brain.profiles import load_values, save_values
-from morphograph.plan.jobs import logged
+from morphograph.config.catalogue import PARCEL_MEASURES, load
+from morphograph.plan.running import running
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    measured = {
-        sample: measure_parcels(profiles, snakemake.params.recipe, snakemake.threads)
-        for sample, profiles in load_values(snakemake.input.profiles).items()
-    }
+with running(snakemake) as job:
+    recipe, threads = job.params.recipe, snakemake.threads
+    measure, subjects = load(PARCEL_MEASURES[recipe.measure].target), job.each(load_values(snakemake.input.profiles))
+    if PARCEL_MEASURES[recipe.measure].needs_pool:
+        design, pool = load_design(snakemake.input.design), load_values(snakemake.input.pool)
+        measured = {name: measure(own, recipe, threads, pool_without(pool, design, name)) for name, own in subjects}
+    else:
+        measured = {name: measure(own, recipe, threads) for name, own in subjects}
     save_values(snakemake.output.measured, measured)

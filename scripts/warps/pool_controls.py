@@ -1,11 +1,14 @@
+"""The fixed pool of control parcels that reference degree compares with."""
+
 from typing import Any
 
-from morphograph.brain.profiles import control_pool, save_values
-from morphograph.io.tables import read_table
-from morphograph.plan.jobs import logged
+from morphograph.brain.cohort import control_pool
+from morphograph.brain.profiles import save_values
+from morphograph.plan.running import running
+from morphograph.study.design import load_design
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    design, reference = read_table(snakemake.input.design), snakemake.params.groups[0]
-    save_values(snakemake.output.pool, control_pool(snakemake.input.profiles, design, reference, snakemake.params.seed))
+with running(snakemake) as job:
+    design = load_design(snakemake.input.design)
+    save_values(snakemake.output.pool, control_pool(snakemake.input.profiles, design, job.params.seed))

@@ -1,21 +1,17 @@
-from pathlib import Path
+"""Figures and the page of a warp dataset."""
+
 from typing import Any
 
-from morphograph.plan.jobs import library_versions, logged
+from morphograph.plan.running import running
 from morphograph.report.page import Page
-from morphograph.report.warps.warp_page import warp_page
+from morphograph.report.results import Results
+from morphograph.report.warps.page import warp_page
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    versions = library_versions(Path(snakemake.log[0]).parent)
-    page = Page(snakemake.wildcards.dataset, snakemake.output.figures)
-    warp_page(
-        page,
-        dict(snakemake.input.items()),
-        snakemake.params.settings,
-        versions,
-        snakemake.params.seed,
-        snakemake.params.stage_logs,
-    )
+with running(snakemake) as job:
+    told = job.params
+    page = Page(told.title, lambda name: job.claim(job.folder / "figures" / name))
+    warp_page(page, Results(job.folder, told.files, told.settings, told.seed, job.receipts(told.jobs)))
     page.write(snakemake.output.page, snakemake.output.summary)
+    job.copy_into(snakemake.output.figures, page.saved)

@@ -1,21 +1,18 @@
+"""Findings by measure, region and compartment, and the agreement between analyses."""
+
 from typing import Any
 
-from morphograph.brain.summaries import agreement, summarise
+from morphograph.brain.summaries import Analysis, agreement, summarise
 from morphograph.io.tables import read_table, write_table
-from morphograph.plan.jobs import logged
+from morphograph.plan.running import running
 
 snakemake: Any
 
-with logged(snakemake.log[0]):
-    analyses, alpha = [tuple(analysis) for analysis in snakemake.params.analyses], snakemake.params.alpha
+with running(snakemake) as job:
+    analyses, alpha = [Analysis(*analysis) for analysis in job.params.analyses], job.params.alpha
     tests = dict(zip(analyses, map(read_table, snakemake.input.tests), strict=True))
-    own = {
-        (voxels, measure): table
-        for (name, voxels, measure), table in tests.items()
-        if name == snakemake.wildcards.dataset
-    }
+    own = {analysis: table for analysis, table in tests.items() if analysis.dataset == snakemake.wildcards.dataset}
     for name, table in summarise(own, alpha)._asdict().items():
         write_table(table, snakemake.output[name])
-    write_table(
-        agreement(tests, dict(zip(analyses, snakemake.input.labels, strict=True)), alpha), snakemake.output.agreement
-    )
+    labels = dict(zip(analyses, snakemake.input.labels, strict=True))
+    write_table(agreement(tests, labels, alpha), snakemake.output.agreement)

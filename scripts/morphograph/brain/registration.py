@@ -6,8 +6,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from morphograph.errors import InputError
-from morphograph.errors import log
+from morphograph.errors import InputError, log
 
 
 def register(image: str, template: str, warp: str, affine: str, seed: int) -> None:
@@ -28,6 +27,8 @@ def register(image: str, template: str, warp: str, affine: str, seed: int) -> No
             command.split(), cwd=scratch, env=environment, capture_output=True, text=True, errors="replace", check=False
         )
         log.info("%s\n%s%s", command, run.stdout, run.stderr)
+        if run.returncode < 0 or "Failed to allocate memory" in run.stdout + run.stderr:
+            raise MemoryError(f"ANTs ended with code {run.returncode}")
         if run.returncode or not Path(scratch, "out_1Warp.nii.gz").exists():
             raise InputError(
                 f"could not be registered to {template}. Check that both are 3D brain images; ANTs' output is in the "

@@ -10,55 +10,68 @@ from morphograph.brain.parcellation import Parcellation
 from morphograph.config.catalogue import CHECK_MEASURES
 from morphograph.io.tables import labelled, stack
 
-# (parcel voxels, measure) -> its table of tests
-Tests = dict[tuple[int, str], pd.DataFrame]
-# (dataset, parcel voxels, measure)
-Analysis = tuple[str, int, str]
 TOP_PARCELS = 25
 AGREEMENT_VOXELS = 200_000
+_FLAGS = ["found", "higher", "lower"]
+
+
+class Analysis(NamedTuple):
+    """What one table of tests is about."""
+
+    dataset: str
+    parcel_voxels: int
+    measure: str
 
 
 class Summaries(NamedTuple):
+    """The tables of these names."""
+
     findings: pd.DataFrame
     top_parcels: pd.DataFrame
     regions: pd.DataFrame
     compartments: pd.DataFrame
 
 
-def summarise(tests: Tests, alpha: float) -> Summaries:
+def summarise(tests: dict[Analysis, pd.DataFrame], alpha: float) -> Summaries:
+    """For each analysis of one dataset and each contrast. A parcel is found where its q is below `alpha`."""
     parts = []
-    for (voxels, measure), table in tests.items():
-        found = table["q"] < alpha
-        table = table.assign(found=found, higher=found & (table["t"] > 0), lower=found & (table["t"] < 0))
-        support = {
-            check: found & (tests[voxels, check]["q"] < alpha)
-            for check in CHECK_MEASURES
-            if measure not in CHECK_MEASURES
-        }
-        counts = {
-            "parcels": len(table),
-            "tested": table["t"].count(),
-            **table[["found", "higher", "lower"]].sum(),
-            "found_fwe": (table["p_fwe"] < alpha).sum(),
-            "supported": np.any(list(support.values()), axis=0).sum() if support else np.nan,
-            **{f"supported_by_{check}": support[check].sum() if support else np.nan for check in CHECK_MEASURES},
-        }
-        top = table.dropna(subset="p").sort_values("p", kind="stable").head(TOP_PARCELS)
-        names = [", ".join(check for check, flags in support.items() if flags[row]) for row in top.index]
-        top = top.drop(columns=["found", "higher", "lower"]).assign(supported_by=names)
-        tables = [pd.DataFrame([counts]), top, _by(table, ["region", "compartment"]), _by(table, ["compartment"])]
-        parts.append([labelled(part, parcel_voxels=voxels, measure=measure) for part in tables])
+    for analysis, table in tests.items():
+        is_degree = analysis.measure not in CHECK_MEASURES
+        checks = {name: tests[analysis._replace(measure=name)]["q"] < alpha for name in CHECK_MEASURES if is_degree}
+        for contrast, rows in table.groupby("contrast", sort=False):
+            keys = {"parcel_voxels": analysis.parcel_voxels, "measure": analysis.measure, "contrast": contrast}
+            own = _summarise_contrast(rows.drop(columns="contrast"), pd.DataFrame(checks, rows.index), alpha)
+            parts.append([labelled(part, **keys) for part in own])
     return Summaries(*map(stack, zip(*parts, strict=True)))
 
 
+def _summarise_contrast(table: pd.DataFrame, checks: pd.DataFrame, alpha: float) -> Summaries:
+    """`checks` says, for a degree, where each of the other measures has a finding."""
+    found = table["q"] < alpha
+    table = table.assign(found=found, higher=found & (table["t"] > 0), lower=found & (table["t"] < 0))
+    support = checks.where(found, False, axis=0)
+    counts = {
+        "parcels": len(table),
+        "tested": table["t"].count(),
+        **table[_FLAGS].sum(),
+        "found_fwe": (table["p_fwe"] < alpha).sum(),
+        "supported": support.any(axis=1).sum() if len(support.columns) else np.nan,
+        **{f"supported_by_{name}": support[name].sum() if name in support else np.nan for name in CHECK_MEASURES},
+    }
+    top = table.dropna(subset="p").sort_values(["q", "p_fwe", "p"], kind="stable").head(TOP_PARCELS)
+    names = [", ".join(name for name in support if support[name][row]) for row in top.index]
+    top = top.drop(columns=_FLAGS).assign(supported_by=names)
+    return Summaries(pd.DataFrame([counts]), top, _by(table, ["region", "compartment"]), _by(table, ["compartment"]))
+
+
 def _by(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    sums = {name: (name, "sum") for name in ("found", "higher", "lower")}
+    sums = {name: (name, "sum") for name in _FLAGS}
     summary = table.groupby(keys).agg(parcels=("q", "size"), **sums, mean_g=("hedges_g", "mean"), min_q=("q", "min"))
     return summary.assign(share_found=summary["found"] / summary["parcels"]).reset_index()
 
 
 def agreement(tests: dict[Analysis, pd.DataFrame], labels: dict[Analysis, str], alpha: float) -> pd.DataFrame:
-    """For pairs of analyses: Spearman's correlation of g, and Dice's overlap of the findings.
+    """For pairs of analyses, in their first contrast: Spearman's correlation of g, and Dice's overlap of the findings.
 
     They are compared voxel by voxel, which lets parcel sizes differ. The first analysis is of the dataset in hand;
     other datasets count where they parcel the same voxels.
@@ -71,14 +84,15 @@ def agreement(tests: dict[Analysis, pd.DataFrame], labels: dict[Analysis, str], 
     for analysis, table in tests.items():
         parcels = parcellations[labels[analysis]]
         if parcels.grid.matches(own.grid) and np.array_equal(parcels.inside, own.inside):
-            at_voxels = table[["hedges_g", "q"]].to_numpy()[parcels.owner[::stride]]
-            effects.append(at_voxels[:, 0])
-            found[analysis] = at_voxels[:, 1] < alpha
+            at_voxels = table.iloc[parcels.owner[::stride]]  # the first contrast's rows come first
+            effects.append(at_voxels["hedges_g"].to_numpy())
+            found[analysis] = at_voxels["q"].to_numpy() < alpha
     spearman = pd.DataFrame(np.column_stack(effects)).rank().corr().to_numpy()
     rows = []
     for (i, a), (j, b) in combinations(enumerate(found), 2):
-        if a[0] == first[0]:
+        if a.dataset == first.dataset:
             either = found[a].sum() + found[b].sum()
-            rows.append([*a, *b, spearman[i, j], 2 * (found[a] & found[b]).sum() / either if either else np.nan])
-    names = [f"{key}_{side}" for side in "ab" for key in ("dataset", "parcel_voxels", "measure")]
+            dice = 2 * (found[a] & found[b]).sum() / either if either else np.nan
+            rows.append([*a, *b, spearman[i, j], dice])
+    names = [f"{key}_{side}" for side in "ab" for key in Analysis._fields]
     return pd.DataFrame(rows, columns=[*names, "spearman", "dice"])

@@ -68,6 +68,7 @@ MODELS = {
         "extremely randomised trees, an RBF support vector machine and a linear discriminant, pooled by inner "
         "cross-validation",
     ),
+    "logistic": Model("learning.logistic:logistic", "a regularised logistic regression"),
     "morphognn": Model(
         "learning.neural.morphognn:MorphoGNN", "MorphoGNN ({points} points, {epochs} epochs)", neural=True
     ),
@@ -75,6 +76,8 @@ MODELS = {
 }
 # Neural models read the curves themselves, so their rows in the tables have this feature set.
 CURVES = "curves"
+# With covariates, this model is fitted on them alone, under this name in place of a feature set.
+COVARIATE_MODEL, COVARIATES = "logistic", "covariates"
 
 # Beyond these many samples, quadratic methods work on a random subset.
 MAX_EMBEDDED = 3_000

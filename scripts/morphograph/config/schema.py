@@ -1,4 +1,4 @@
-"""From what people type to typed settings, with every mistake in plain language. Serves the workflow and Python calls."""
+"""From what people type, in a config or a Python call, to typed settings, with every mistake in plain language."""
 
 import math
 from collections.abc import Iterator, Mapping

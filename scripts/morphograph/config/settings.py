@@ -1,4 +1,4 @@
-"""Every setting, with its type, default and limits. A field here is a key of the config; config/README.md explains it."""
+"""Every setting, with its type, default and limits. A field here is a key of the config."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,20 +6,33 @@ from typing import Literal
 from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, MODELS, REDUCTION_METHODS
 from morphograph.config.fields import section, setting
 
-SWC, MASK, NETWORK, WARP = ["swc"], ["mask"], ["network"], ["warp"]
+SWC, MASK, NETWORK, WARP, TABLE = ["swc"], ["mask"], ["network"], ["warp"], ["table"]
 GRAPHS = [*SWC, *MASK, *NETWORK]
 Query = dict[str, tuple[str, ...]]
 Transform = Literal["exp", "inverse"]
 
 
 @dataclass(frozen=True)
-class Study:
-    """Which columns of the sheet make the design."""
+class Metadata:
+    """A lab's own table of variables, joined to the sheet."""
 
+    table: str = setting(file=True)
+    key: str = setting("sample", column=True)
+
+
+@dataclass(frozen=True)
+class Study:
+    """Which rows and columns of the sheet make the design."""
+
+    metadata: Metadata | None = None
+    where: Query | None = setting(None, additionalProperties={"minItems": 1})
     group: str | None = setting("group", column=True, type=["string", "null"])
     subject: str | None = setting(None, column=True)
-    groups: tuple[str, ...] | None = setting(None, kinds=WARP, minItems=2, maxItems=2, uniqueItems=True)
-    covariates: tuple[str, ...] = setting((), kinds=WARP, uniqueItems=True, items={"column": True})
+    groups: tuple[str, ...] | None = setting(None, minItems=2, uniqueItems=True)
+    predictor: str | None = setting(None, column=True)
+    interaction: str | None = setting(None, column=True)
+    covariates: tuple[str, ...] = setting((), uniqueItems=True, items={"column": True})
+    categorical: tuple[str, ...] | None = setting(None, uniqueItems=True, items={"column": True})
 
 
 @dataclass(frozen=True)
@@ -120,12 +133,20 @@ class Classify:
 
 
 @dataclass(frozen=True)
+class Features:
+    """The features that the study is about."""
+
+    primary: tuple[str, ...] = setting((), uniqueItems=True)
+
+
+@dataclass(frozen=True)
 class Analysing:
     """What is done with tables of features."""
 
     analyses: tuple[Literal["compare", "cluster", "classify"], ...] = setting(
         ("compare", "cluster", "classify"), uniqueItems=True
     )
+    features: Features = Features()
     compare: Compare = Compare()
     cluster: Cluster = Cluster()
     classify: Classify = Classify()
@@ -233,13 +254,14 @@ class Source:
 class DatasetSettings:
     """One entry under `datasets`."""
 
-    kind: str = setting(enum=[*GRAPHS, *WARP])
+    kind: str = setting(enum=[*GRAPHS, *WARP, *TABLE])
     samples: str | None = setting(None, file=True)
-    source: Source | None = setting(None, minProperties=1, maxProperties=1)
+    source: Source | None = setting(None, kinds=[*GRAPHS, *WARP], minProperties=1, maxProperties=1)
+    table: str | None = setting(None, kinds=TABLE, file=True)
     study: Study = section(Study)
     reading: Reading = section(Reading, GRAPHS)
     measuring: Measuring = section(Measuring, GRAPHS)
-    analysing: Analysing = section(Analysing, GRAPHS)
+    analysing: Analysing = section(Analysing, [*GRAPHS, *TABLE])
     warps: Warps = section(Warps, WARP)
 
 

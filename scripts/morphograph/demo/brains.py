@@ -21,31 +21,35 @@ LABEL_TABLE = "index\tname\tcompartment\n" + "".join(
 
 
 @cache
-def _template(folder: Path) -> tuple[Array, Array]:
-    """Writes the labels and their table; returns the affine and every voxel's position."""
+def _template() -> tuple[nibabel.Nifti1Image, Array]:
+    """The density of grey matter, and every voxel's position in millimetres."""
     from nilearn.datasets import GM_MNI152_FILE_PATH
 
     grey = nibabel.Nifti1Image.from_filename(GM_MNI152_FILE_PATH).slicer[::VOXEL, ::VOXEL, ::VOXEL]
-    positions = nibabel.affines.apply_affine(grey.affine, np.moveaxis(np.indices(grey.shape), 0, -1))
+    return grey, nibabel.affines.apply_affine(grey.affine, np.moveaxis(np.indices(grey.shape), 0, -1))
+
+
+def write_labels(volume: Path, table: Path) -> None:
+    """Upper cortex, lower cortex and deep grey matter, on each side."""
+    grey, positions = _template()
     deep = np.linalg.norm((positions - [0, -10, 2]) / [34, 32, 22], axis=-1) < 1
-    labels = 1 + 3 * (positions[..., 0] > 0) + np.where(deep, 2, positions[..., 2] < 10)
+    part = np.select([deep, positions[..., 2] < 10], [3, 2], 1)
+    labels = np.where(positions[..., 0] > 0, part + 3, part)
     density = grey.get_fdata()
-    nibabel.save(
-        nibabel.Nifti1Image((labels * (density > 0.3 * density.max())).astype(np.int16), grey.affine),
-        folder / "labels.nii.gz",
-    )
-    (folder / "labels.tsv").write_text(LABEL_TABLE)
-    return grey.affine, positions
+    labels[density <= 0.3 * density.max()] = 0
+    nibabel.save(nibabel.Nifti1Image(labels.astype(np.int16), grey.affine), volume)
+    table.write_text(LABEL_TABLE)
 
 
 def write_sample(path: Path, group: str, rng: np.random.Generator) -> dict[str, int]:
-    affine, positions = _template(path.parents[1])
+    """A smooth random warp, with the lesion in the `atrophy` group. Returns the subject's further columns."""
+    grey, positions = _template()
     field = gaussian_filter(rng.normal(size=positions.shape), (2.5, 2.5, 2.5, 0), mode="wrap")
     field *= 0.6 / field.std()
     if group == "atrophy":
         outward = positions - LESION_CENTRE
         field -= SHRINKAGE * outward * np.exp(-np.square(outward / LESION_RADIUS).sum(axis=-1, keepdims=True) / 2)
-    warp = nibabel.Nifti1Image((field * [-1, -1, 1])[:, :, :, None].astype(np.float32), affine)
+    warp = nibabel.Nifti1Image((field * [-1, -1, 1])[:, :, :, None].astype(np.float32), grey.affine)
     warp.header.set_intent("vector")
     nibabel.save(warp, path)
     return {"age": int(rng.integers(60, 85))}

@@ -11,9 +11,10 @@ GROUPS = {"stellate": Habit(3, 14, 0.1, 0.6), "tortuous": Habit(3, 14, 0.17, 0.6
 
 
 def write_sample(path: Path, group: str, rng: np.random.Generator) -> None:
+    """A soma with three to five branching dendrites."""
     rows = ["# synthetic neuron", "1 1 0 0 0 5 -1"]
     for _ in range(rng.integers(3, 6)):
-        heading = rng.normal(size=3) + np.array([0, 1.8 * (group == "polar"), 0])
+        heading = rng.normal(size=3) + np.array([0, 1.8 if group == "polar" else 0, 0])
         last = {-1: 1}
         for index, (points, parent, generation) in enumerate(grow(np.zeros(3), heading, GROUPS[group], rng)):
             previous = last[parent]

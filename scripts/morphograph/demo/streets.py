@@ -14,6 +14,7 @@ BLOCK, POINTS = 100.0, 7
 
 
 def write_sample(path: Path, group: str, rng: np.random.Generator) -> None:
+    """A lattice, jittered, thinned and bent as far as it is irregular, and turned at random."""
     side = rng.integers(9, 13)
     index = np.arange(side * side).reshape(side, side)
     nodes = np.column_stack(np.divmod(index.ravel(), side)).astype(float)

@@ -13,6 +13,7 @@ SIZE, STEP = 512, 3
 
 
 def write_sample(path: Path, group: str, rng: np.random.Generator) -> None:
+    """Four trees from the image's centre, thinner with each generation."""
     image = Image.new("1", (SIZE, SIZE))
     draw = ImageDraw.Draw(image)
     for angle in rng.uniform(0, 2 * np.pi) + np.arange(4) * np.pi / 2:

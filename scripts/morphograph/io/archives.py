@@ -1,19 +1,24 @@
-"""The versioned, pickle-free archive that holds every stored intermediate."""
+"""The versioned, pickle-free archive that holds every stored intermediate. NumPy is imported on first use."""
+
+from __future__ import annotations
 
 import json
 import zipfile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from morphograph.arrays import Array
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.io.files import atomic
+
+if TYPE_CHECKING:
+    from morphograph.arrays import Array
 
 FORMAT_VERSION = 1
 
 
 def save_archive(path: StrPath, content: str, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    """`content` says what kind of thing is stored, and `header` holds anything that JSON can."""
+    import numpy as np
+
     text = json.dumps({"content": content, "version": FORMAT_VERSION, **header})
     with atomic(path) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
@@ -21,6 +26,8 @@ def save_archive(path: StrPath, content: str, header: dict[str, Any], arrays: di
 
 def load_archive(path: StrPath, content: str, *names: str) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header, and the named arrays (all of them when none is named)."""
+    import numpy as np
+
     with (
         reading(path, f"morphograph file of {content}", ValueError, KeyError, zipfile.BadZipFile),
         np.load(path, allow_pickle=False) as archive,
@@ -39,4 +46,5 @@ def save_records(path: StrPath, records: Any) -> None:
 
 
 def load_records(path: StrPath) -> Any:
+    """What `save_records` stored."""
     return load_archive(path, "records")[0]["records"]

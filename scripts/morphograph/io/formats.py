@@ -16,6 +16,7 @@ PICKLES = (".pkl", ".pickle", ".gpickle", ".pkl.gz", ".gpickle.gz")
 
 
 def ending(path: StrPath) -> str | None:
+    """The known ending that the file's name has, in any letter case."""
     name = Path(path).name.lower()
     return next((known for known in FORMATS if name.endswith(known)), None)
 

@@ -1,1 +1,1 @@
-"""From a config to the jobs to run. Uses only what Snakemake itself installs."""
+"""From a config to the jobs to run, and the record of what they made. Uses only what Snakemake installs."""

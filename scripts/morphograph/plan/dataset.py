@@ -1,144 +1,149 @@
-"""One dataset of a config: what is to be computed for it."""
+"""What the planners of all kinds of dataset share: the sheet, the design, the source and the report."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from morphograph.config.catalogue import (
-    CHECK_MEASURES,
-    CURVES,
-    EDGE_METRICS,
-    GROMOV_WASSERSTEIN,
-    NEURAL_MODELS,
-    default_model,
-)
-from morphograph.config.schema import Settings
-from morphograph.io.files import digest
-from morphograph.plan.batches import Batch, make_batches
-from morphograph.study.samples import Samples
-
-READING = (
-    *("kind", "voxel_size", "project_xy", "components", "max_gap", "min_fragment", "smoothing", "prune_spurs"),
-    *("neurites", "threshold", "foreground", "closing", "min_pixels", "objects"),
-    *("crs", "layer", "network_type", "tile_size"),
-)
-_THRESHOLD_TAGS = {"top_percent": "top", "min_weight": "min", "nearest": "k"}
-PAIRS_PER_JOB = 1500
+from morphograph.config.settings import DatasetSettings
+from morphograph.errors import InputError, ProblemsError
+from morphograph.io.sheets import Row, Sheet, read_sheet
+from morphograph.plan.jobs import Job, JobList
+from morphograph.plan.steps import SOURCE
+from morphograph.study.design import Design
+from morphograph.study.estimability import model_problems
+from morphograph.study.members import FileFinder, Member
+from morphograph.study.quality import PlannedStudy
+from morphograph.study.samples import choose_samples
 
 
-class Dataset:
-    def __init__(self, name: str, settings: Settings, folder: Path, batch_size: int) -> None:
-        self.name, self.settings, self.folder, self.batch_size = name, settings, folder, batch_size
-        self.is_warp = settings["kind"] == "warp"
-        self.has_source = "source" in settings
-        self.sheet = settings["samples"] or str(folder / "source" / "samples.tsv")
-        if self.is_warp and self.has_source:
-            settings |= {
-                "labels": str(folder / "source/labels.nii.gz"),
-                "label_table": str(folder / "source/labels.tsv"),
-            }
+class RunSettings(NamedTuple):
+    """What holds for every dataset of a run. `with_conda` says that jobs bring their own tools."""
 
-    def pick(self, *keys: str) -> Settings:
-        return {key: self.settings[key] for key in keys if key in self.settings}
+    seed: int = 0
+    batch_size: int = 500
+    with_conda: bool = False
+
+
+class CheckedSheet(NamedTuple):
+    """A dataset's samples, once nothing is wrong with them. `rows` and `members` are in order of name."""
+
+    rows: dict[str, Row]
+    members: list[Member]
+    design: Design
+    notices: list[str]
+
+
+class Dataset(ABC):
+    """One dataset of a config. A subclass for each track says which files its rows name and which jobs it needs."""
+
+    # The steps of this track whose files another track writes too.
+    check_step: str
+    report_step: str
+    other_steps: Sequence[str] = ()
+    keeps_unlabelled = True
+    # Every dataset of the config, once all are known.
+    siblings: Sequence["Dataset"] = ()
+
+    def __init__(self, name: str, settings: DatasetSettings, folder: Path, run: RunSettings) -> None:
+        self.name, self.settings, self.folder, self.run = name, settings, folder, run
+        self._jobs = JobList(folder)
+        self.fetch = self._plan_fetch()
 
     @property
-    def source_files(self) -> list[str]:
-        return [osm["places"]] if (osm := self.settings["source"].get("osm")) else []
+    def sheet_path(self) -> str:
+        """The user's sheet, or the one that the source writes."""
+        return self.settings.samples or str(self.folder / SOURCE / "samples.tsv")
+
+    @property
+    def own_steps(self) -> list[str]:
+        """Among the steps that only some datasets have, those of this one."""
+        return [self.check_step, self.report_step, *self.other_steps, *([self.fetch.step] if self.fetch else [])]
+
+    def setting_problems(self) -> Iterator[str]:
+        """What is wrong with the settings beyond what the schema can tell."""
+        if bool(self.settings.samples) == bool(self.settings.source):
+            yield "give either `samples` (the path of the sample sheet) or `source`."
 
     @cached_property
-    def samples(self) -> Samples:
-        return Samples(self.sheet, self.settings, self.folder / "registered")
+    def checked(self) -> CheckedSheet:
+        """Raises ProblemsError. For a source, there is no sheet to check until `fetch` has run."""
+        try:
+            samples = choose_samples(self.read_sheet(), self.settings.study, self.keeps_unlabelled)
+        except ProblemsError:
+            raise
+        except InputError as error:
+            error.path = error.path or self.sheet_path
+            raise ProblemsError([str(error)]) from None
+        finder = FileFinder(self.sheet_path)
+        lines = zip(samples.sheet.rows, samples.sheet.lines, strict=True)
+        members = [member for row, line in lines if (member := self.member(finder, row, line))]
+        problems = samples.problems + finder.problems
+        if samples.design is not None:
+            problems += [*self.design_problems(samples.design, members)] or [*model_problems(samples.design)]
+        if problems or samples.design is None:
+            raise ProblemsError([self._about_sheet(problem) for problem in problems])
+        rows = {row["sample"]: row for row in sorted(samples.sheet.rows, key=lambda row: row["sample"])}
+        return CheckedSheet(rows, sorted(members, key=lambda member: member.sample), samples.design, samples.notices)
+
+    def _about_sheet(self, problem: str) -> str:
+        return f"{self.sheet_path}, {problem}" if problem.startswith("line ") else f"{self.sheet_path}: {problem}"
+
+    def read_sheet(self) -> Sheet:
+        """The sheet as the user wrote it."""
+        return read_sheet(self.sheet_path, ["sample", "path"])
+
+    def tool_problems(self, sheet: CheckedSheet) -> Iterator[str]:
+        """The programs that these samples need and this host lacks."""
+        yield from ()
+
+    @abstractmethod
+    def member(self, finder: FileFinder, row: Row, line: int) -> Member | None:
+        """The files of one row. What is wrong with them is noted in `finder`."""
+
+    @abstractmethod
+    def design_problems(self, design: Design, members: list[Member]) -> Iterator[str]:
+        """What stands in the way of this track's analyses."""
+
+    @abstractmethod
+    def plan(self, jobs: JobList) -> None:
+        """Add every job, the report's last."""
 
     @cached_property
-    def batches(self) -> dict[str, Batch]:
-        return make_batches(self.samples.members, self.settings["kind"], self.batch_size)
+    def jobs(self) -> dict[str, Job]:
+        """By name."""
+        self.plan(self._jobs)
+        return self._jobs.by_name
+
+    def _plan_fetch(self) -> Job | None:
+        settings = self.settings
+        if not settings.source:
+            return None
+        params = {"kind": settings.kind, "source": settings.source, "network_type": settings.reading.network_type}
+        return self._jobs.add("fetch_samples", params=params | {"seed": self.run.seed})
 
     @property
-    def levels(self) -> list[str]:
-        if "reduce" not in self.settings:
-            return ["full"]
-        return ["full", "trimmed", *(f"{r:g}" for r in sorted(self.settings["reduce"]["resolutions"], reverse=True))]
+    def planned_study(self) -> PlannedStudy:
+        """What the job that writes qc.tsv and the final design is told."""
+        return PlannedStudy(self.checked.design, self.checked.rows, self.checked.notices)
 
-    @property
-    def feature_tables(self) -> list[str]:
-        return [name for name in self.settings["feature_sets"] if name != GROMOV_WASSERSTEIN]
-
-    @property
-    def analyses(self) -> list[str]:
-        """Those asked for that the sheet allows: comparing and classifying need two groups."""
-        groups = {row.get(self.settings["group"]) for row in self.samples.sheet.rows} - {None, ""}
-        return [name for name in self.settings["analyses"] if len(groups) > 1 or name == "cluster"]
-
-    @property
-    def has_unlabelled(self) -> bool:
-        return any(row.get(self.settings["group"]) == "" for row in self.samples.sheet.rows)
-
-    @property
-    def classifiers(self) -> list[tuple[str, str]]:
-        """(feature set, model) pairs. Unless models are named, each set has its own."""
-        models = self.settings["classify"]["models"] or []
-        pairs = [(name, model) for name in self.feature_tables for model in models or [default_model(name)]]
-        return [pair for pair in pairs if pair[1] not in NEURAL_MODELS] + [
-            (CURVES, m) for m in models if m in NEURAL_MODELS
-        ]
-
-    @property
-    def result_tables(self) -> list[str]:
-        """The graph track's tables beyond QC and features."""
-        analyses, has_tables = self.analyses, bool(self.feature_tables)
-        classifies = "classify" in analyses and bool(self.classifiers)
-        wanted = {
-            ("distances", "differences"): "compare" in analyses and has_tables,
-            ("clustering", "embedding"): "cluster" in analyses,
-            ("classification", "per_class", "confusion"): classifies,
-            ("importances",): classifies and self.classifiers[0][0] != CURVES,
-            ("predictions",): classifies and self.has_unlabelled,
-            ("svm_grid",): classifies and has_tables and self.settings["classify"]["paper_grid"],
-            ("reduction",): "reduce" in self.settings,
-            ("branches",): self.settings["branch_table"],
-        }
-        return [name for names, is_wanted in wanted.items() if is_wanted for name in names]
-
-    @property
-    def distance_parts(self) -> int:
-        """How many jobs share the pairwise distances."""
-        n = len(self.samples.members)
-        return min(max(n * (n - 1) // 2 // PAIRS_PER_JOB, 2), 500)
-
-    @property
-    def measures(self) -> dict[str, Settings]:
-        """The recipe of each parcel measure; thresholded degrees are named like `kl_top10`."""
-        similarity, thresholds = self.settings["similarity"], self.settings["thresholds"]
-        dense = {name: {"metric": name, "similarity": similarity[name], "threshold": {}} for name in EDGE_METRICS}
-        checks = {name: {"metric": name} for name in CHECK_MEASURES}
-        checks["reference"]["similarity"] = similarity["wasserstein"]
-        cuts = {f"{tag}{value:g}": {key: value} for key, tag in _THRESHOLD_TAGS.items() for value in thresholds[key]}
-        return (
-            dense
-            | checks
-            | {f"{name}_{tag}": dense[name] | {"threshold": cut} for name in dense for tag, cut in cuts.items()}
+    def plan_report(self, jobs: JobList, files: Any) -> None:
+        """The report reads every result, so asking for it asks for all. `files` tells it which is which."""
+        told = {"title": self.name, "settings": self.settings, "seed": self.run.seed, "files": files}
+        jobs.add(
+            self.report_step,
+            inputs={"results": jobs.results(), "files": list(outputs_in(files))},
+            params=told | {"jobs": list(jobs.by_name)},
         )
 
-    @property
-    def parcel_analyses(self) -> list[tuple[int, str]]:
-        return [(voxels, measure) for voxels in self.settings["parcel_voxels"] for measure in self.measures]
 
-    @property
-    def grid_voters(self) -> Batch:
-        """The few warps whose headers settle the grid, so that adding a subject does not redo the parcellation."""
-        first = sorted(self.samples.members, key=lambda member: member.job["sample"])[:5]
-        batches = make_batches([member._replace(key="") for member in first], "warp", 5)
-        return batches["b"]
-
-    @property
-    def label_stamp(self) -> list[str]:
-        return [digest(Path(path).read_bytes()) for path in self.pick("labels", "label_table").values() if path]
-
-    def image_version(self, key: str) -> list[tuple[int, int]]:
-        """Changes when the image or the template is replaced, also by an older file."""
-        found = [Path(path).stat() for path in (self.samples.registrations[key], self.settings["template"])]
-        return [(status.st_size, status.st_mtime_ns) for status in found]
-
-    def shares_parcels_with(self, other: "Dataset") -> bool:
-        keys = ("labels", "label_table", "compartments")
-        sizes = set(self.settings["parcel_voxels"]) & set(other.settings.get("parcel_voxels", []))
-        return other is not self and bool(sizes) and self.pick(*keys) == other.pick(*keys)
+def outputs_in(value: Any) -> Iterator[Any]:
+    """The outputs of other jobs that are named anywhere within lists and dicts."""
+    if isinstance(value, dict):
+        yield from outputs_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from outputs_in(item)
+    else:
+        yield value

@@ -1,69 +1,99 @@
-"""What every job does around its work: a log, a plain message for bad input, and a record of its cost."""
+"""A planned job: a step, what it reads, and everything else that it is told."""
 
-import json
-import logging
-import platform
-import re
-import resource
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from morphograph.errors import InputError, StrPath
-
-log = logging.getLogger("morphograph")
-# Those that a methods section should name. Each job logs its own, since each may run in its own environment.
-LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "numba": "numba", "scikit-learn": "sklearn", "scikit-image": "skimage"}
-LIBRARIES |= {"skan": "skan", "imbalanced-learn": "imblearn", "POT": "ot", "nibabel": "nibabel", "PyTorch": "torch"}
+from morphograph.plan.steps import STEPS, is_internal, log_of, name_pattern
 
 
-@contextmanager
-def logged(path: StrPath) -> Iterator[None]:
-    """Warnings and errors also reach the console. Bad input ends the job without a traceback."""
-    console = logging.StreamHandler()
-    console.setLevel(logging.WARNING)
-    console.addFilter(lambda record: record.name == log.name)
-    handlers: list[logging.Handler] = [logging.FileHandler(path, "w", encoding="utf-8"), console]
-    logging.basicConfig(format="%(message)s", handlers=handlers)
-    logging.captureWarnings(True)
-    log.setLevel(logging.INFO)
-    try:
-        yield
-    except InputError as error:
-        log.error("Stopped: %s", error)
-        sys.exit(1)
-    except Exception:
-        log.exception("The job failed unexpectedly.")
-        sys.exit(1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    loaded = {name: sys.modules[module].__version__ for name, module in LIBRARIES.items() if module in sys.modules}
-    log.info("Versions: %s", json.dumps({"Python": platform.python_version(), **loaded}))
-    log.info("Finished: %.1f CPU s, peak %.0f MB", time.process_time(), peak)
+class Output(NamedTuple):
+    """One file of a job, as another job reads it."""
+
+    job: "Job"
+    name: str
+
+    @property
+    def path(self) -> str:
+        """As Snakemake and the scripts see it."""
+        return str(self.job.folder / self.job.outputs[self.name])
 
 
-def _search(path: Path, pattern: str) -> re.Match[str] | None:
-    text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-    return re.search(pattern, text, re.MULTILINE)
+Inputs = Mapping[str, Output | Sequence[Output]]
 
 
-def cost(path: StrPath) -> tuple[float, float] | None:
-    """CPU seconds and peak megabytes, from a finished job's log."""
-    found = _search(Path(path), r"^Finished: ([\d.]+) CPU s, peak (\d+) MB$")
-    return (float(found[1]), float(found[2])) if found else None
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`params` reach the script with each `Output` among them turned into its path.
+
+    `gate` is the design, for a job that needs it only to pass over excluded samples: a change of labels must not
+    make it run again. `modules` are those that the job loads by name. `megabytes` is the size of the user's files
+    that it reads.
+    """
+
+    folder: Path
+    step: str
+    wildcards: Mapping[str, object] = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=dict)
+    params: Mapping[str, Any] = field(default_factory=dict)
+    gate: Output | None = None
+    modules: Sequence[str] = ()
+    megabytes: float = 0
+    threads: int = 1
+
+    def __repr__(self) -> str:
+        return f"Job({self.name})"
+
+    def __getitem__(self, output: str) -> Output:
+        return Output(self, output)
+
+    @cached_property
+    def name(self) -> str:
+        """Unique within a dataset, such as `classify/full/extended/auto`."""
+        return name_pattern(self.step).format(**self.wildcards)
+
+    @cached_property
+    def outputs(self) -> dict[str, str]:
+        """Relative to the dataset's folder."""
+        return {name: pattern.format(**self.wildcards) for name, pattern in STEPS[self.step].outputs.items()}
+
+    @property
+    def declared(self) -> list[str]:
+        """The files that Snakemake removes before it starts the job."""
+        return [*self.outputs.values(), log_of(self.name)]
+
+    @property
+    def shows_results(self) -> bool:
+        """Whether it writes anything that users open."""
+        return STEPS[self.step].folder is not None or not all(map(is_internal, self.outputs.values()))
+
+    @cached_property
+    def reads(self) -> list[Output]:
+        """Its inputs, without the gate."""
+        groups = ([group] if isinstance(group, Output) else group for group in self.inputs.values())
+        return [output for group in groups for output in group]
 
 
-def problems(logs: Path, since: float) -> list[str]:
-    """Why jobs have stopped since that time."""
-    recent = [path for path in sorted(logs.rglob("*.log")) if path.stat().st_mtime >= since]
-    return [f"{found[1].strip()}\n(log: {path})" for path in recent if (found := _search(path, r"(?s)^Stopped: (.*)"))]
+class JobList:
+    """The jobs of one dataset, in an order in which they could run."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.by_name: dict[str, Job] = {}
+
+    def add(self, step: str, wildcards: Mapping[str, object] | None = None, **details: Any) -> Job:
+        """Plan one more job. `details` are the fields of `Job`."""
+        job = Job(self.folder, step, wildcards or {}, **details)
+        self.by_name[job.name] = job
+        return job
+
+    def results(self) -> list[Output]:
+        """One output of each job so far that writes something for users."""
+        return [job[next(iter(job.outputs))] for job in self.by_name.values() if job.shows_results]
 
 
-def library_versions(logs: Path) -> dict[str, str]:
-    """From all logs under a folder; the latest job's word counts."""
-    versions: dict[str, str] = {}
-    for path in sorted(logs.rglob("*.log"), key=lambda path: path.stat().st_mtime):
-        if found := _search(path, r"^Versions: (.*)$"):
-            versions |= json.loads(found[1])
-    return {name: versions[name] for name in ("Python", *LIBRARIES) if name in versions}
+def module_of(target: str) -> str:
+    """The module of a catalogue entry's `module:name`."""
+    return target.partition(":")[0]

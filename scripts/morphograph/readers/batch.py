@@ -1,61 +1,57 @@
-"""A batch of samples to graphs and their QC records. A bad file becomes a record, not a failure."""
+"""A batch of samples to graphs and their records. A bad file becomes a record, not a failure."""
 
 import hashlib
-from typing import Any
+from collections.abc import Iterable
 
-from morphograph.config.schema import Settings
+from morphograph.config.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
+from morphograph.config.settings import Reading
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
-from morphograph.errors import log
 from morphograph.readers import read_whole
+from morphograph.study.exclusions import Record, read_or_exclude
+from morphograph.study.members import Member
 
-Record = dict[str, Any]
+# What readers note about a graph, and qc.tsv shows.
 FACTS = ("n_components", "length_read", "length_added", "length_lost", "mask_cover", "pixel", "unit")
 
 
-def read_batch(members: list[Record], settings: Settings) -> tuple[dict[str, ShapeGraph], list[Record]]:
-    """`members` have a `sample`, a `path` and perhaps a tile's `centre`."""
+def read_batch(members: Iterable[Member], kind: str, settings: Reading) -> tuple[dict[str, ShapeGraph], list[Record]]:
+    """The graphs by sample, and a record of each sample and of each file that could not be read."""
     graphs: dict[str, ShapeGraph] = {}
-    records: list[Record] = []
-    for member in sorted(members, key=lambda member: member["path"]):
-        source = member["sample"]
-        try:
-            found = _read(source, member["path"], settings | {"centre": member.get("centre")})
-        except InputError as error:
-            records.append(_excluded(source, str(error)))
-            continue
-        except Exception as error:  # a decoder's own failure on one odd file must not sink the cohort either
-            log.info("Reading %s failed", member["path"], exc_info=True)
-            records.append(_excluded(source, f"{member['path']}: could not be read ({error!r}). Export it again."))
-            continue
-        graphs |= found
-        records += [{"sample": name, "source": source, **_record(graph)} for name, graph in found.items()]
+
+    def read(member: Member) -> list[Record]:
+        found = _graphs_of(member, kind, settings)
+        graphs.update(found)
+        return [_record(name, member.sample, graph) for name, graph in found.items()]
+
+    records = [record for member in members for record in read_or_exclude(member, read)]
     return graphs, records
 
 
-def _read(name: str, path: str, settings: Settings) -> dict[str, ShapeGraph]:
-    if settings["objects"] == "whole":
-        return {name: read_whole(path, settings)}
+def _graphs_of(member: Member, kind: str, settings: Reading) -> dict[str, ShapeGraph]:
+    if settings.objects == "whole":
+        return {member.sample: read_whole(member.path, settings, kind, member.centre)}
     from morphograph.readers.mask import read_objects
 
-    objects = {f"{name}#{number}": graph for number, graph in read_objects(path, settings)}
+    objects = {f"{member.sample}#{number}": graph for number, graph in read_objects(member.path, settings)}
     if not objects:
-        raise InputError("holds only specks, with no skeleton of `min_pixels`. Check the mask.", path)
+        raise InputError("holds only specks, with no skeleton of `min_pixels`. Check the mask.", member.path)
     return objects
 
 
-def _excluded(source: str, reason: str) -> Record:
-    return {"sample": source, "source": source, "status": "excluded", "reason": reason}
+def row_of(sample: str, settings: Reading) -> str:
+    """The name of the sheet's row that a sample came from."""
+    return sample if settings.objects == "whole" else sample.rpartition("#")[0]
 
 
-def _record(graph: ShapeGraph) -> Record:
-    return {
-        "status": "ok",
-        "reason": "",
+def _record(sample: str, source: str, graph: ShapeGraph) -> Record:
+    estimated = ESTIMATED_ON_TREES if graph.cycles == 0 else ESTIMATED
+    facts = {
         "dim": graph.dim,
         "n_nodes": graph.n_nodes,
         "n_edges": graph.n_edges,
         "length_kept": graph.length,
         **{fact: graph.info[fact] for fact in FACTS if fact in graph.info},
-        "checksum": hashlib.sha256(graph.points.tobytes()).hexdigest()[:20],
+        "estimated": " ".join(estimated) if graph.n_nodes > EXACT_NODES else "",
     }
+    return Record(sample, source, facts, checksum=hashlib.sha256(graph.points.tobytes()).hexdigest()[:20])

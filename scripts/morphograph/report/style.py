@@ -1,5 +1,6 @@
 """What all figures share: type, colour-blind safe colours, and the heat map."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,6 +35,7 @@ MARKERS = {
     "P": "M-.4-1.2h.8v.8h.8v.8h-.8v.8h-.8v-.8h-.8v-.8h.8z",
 }
 UNLABELLED = "unlabelled"
+CHARACTER_INCHES = 0.075
 
 
 def look(index: int, group: str = "named") -> tuple[str, str]:
@@ -41,12 +43,14 @@ def look(index: int, group: str = "named") -> tuple[str, str]:
     return COLOURS[index % len(COLOURS)] if group else GREY, list(MARKERS)[index % len(MARKERS)]
 
 
-def ordered_groups(groups: Any) -> list[str]:
-    """Alphabetical, with the unlabelled last, so that a group keeps its colour in every figure."""
-    return sorted(set(groups), key=lambda group: (not group, group))
+def ordered_groups(groups: Any, named: Sequence[str]) -> list[str]:
+    """The `named` ones, then the others by name, and the unlabelled last: a group keeps its colour in every figure."""
+    present = set(groups)
+    return [group for group in dict.fromkeys([*named, *sorted(present - {""}), ""]) if group in present]
 
 
 def short(name: str, most: int = 26) -> str:
+    """A user's text as a label: printable, and with its middle cut out if it is long."""
     text = "".join(character if character.isprintable() else " " for character in name) or UNLABELLED
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
@@ -54,7 +58,7 @@ def short(name: str, most: int = 26) -> str:
 def panels(count: int, columns: int, width: float, height: float, **options: Any) -> tuple[Figure, list[Any]]:
     """`count` axes in rows of `columns`, each of this size in inches."""
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure((width * columns, height * rows), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
     for unused in axes[count:]:
@@ -73,7 +77,7 @@ def heat_map(
     """Diverging if the limits straddle zero. `notes` are written into the cells where there is room."""
     rows, columns = [short(name, 34) for name in rows], [short(name, 34) for name in columns]
     cell = float(np.clip(6.5 / max(len(rows), len(columns)), 0.19, 0.75))
-    margins = [0.075 * max(map(len, names)) for names in (rows, columns)]
+    margins = [CHARACTER_INCHES * max(map(len, names)) for names in (rows, columns)]
     size = cell * len(columns) + margins[0] + 1.4, cell * len(rows) + 0.7 * margins[1] + 0.6
     figure, (axes,) = panels(1, 1, *size)
     image = axes.imshow(
@@ -83,15 +87,9 @@ def heat_map(
     axes.set_yticks(range(len(rows)), rows)
     axes.set_facecolor("#d9dee3")
     figure.colorbar(image, label=scale, shrink=0.7)
-    for (i, j), note in np.ndenumerate(notes if notes is not None else np.empty((0, 0))):
-        if note and 0.085 * len(str(note)) < cell + 0.05:
-            axes.text(
-                j,
-                i,
-                note,
-                ha="center",
-                va="center",
-                size=8,
-                color="white" if abs(values[i, j]) > 0.6 * limits[1] else "black",
-            )
+    for (row, column), note in np.ndenumerate(notes) if notes is not None else ():
+        has_room = CHARACTER_INCHES * len(str(note)) < cell
+        if note and has_room:
+            colour = "white" if abs(values[row, column]) > 0.6 * limits[1] else "black"
+            axes.text(column, row, note, ha="center", va="center", size=8, color=colour)
     return figure

@@ -10,10 +10,9 @@ from urllib.parse import quote, urlencode
 
 import urllib3
 
-from morphograph.config.schema import Settings
-from morphograph.errors import InputError, listing
-from morphograph.io.files import atomic, digest, file_name
-from morphograph.errors import log
+from morphograph.config.settings import NeuroMorpho, Query
+from morphograph.errors import InputError, listing, log
+from morphograph.io.files import FileOwner, atomic, digest, file_name
 
 PAGE_SIZE = 500
 MAX_CELLS = 300_000
@@ -23,8 +22,10 @@ Cell = dict[str, Any]
 
 
 class Archive:
-    def __init__(self, url: str, folder: Path) -> None:
-        self.url, self.folder = url.rstrip("/"), folder
+    """The service at `url`. Its answers are kept in `folder`, and none is asked for twice."""
+
+    def __init__(self, url: str, folder: Path, owner: FileOwner) -> None:
+        self.url, self.folder, self.owner = url.rstrip("/"), folder, owner
         context = ssl.create_default_context()
         context.set_ciphers("DEFAULT:!DH")  # the server has offered Diffie-Hellman keys too small to accept
         options: dict[str, Any] = {"ssl_context": context} if url.startswith("https") else {}
@@ -32,7 +33,7 @@ class Archive:
 
     def get(self, address: str, target: Path, is_json: bool = False) -> bool:
         """Download unless `target` is there already; False if the server has no such thing."""
-        if target.exists():
+        if self.owner.reuse(target):
             return True
         try:
             response = self.http.request("GET", self.url + address)
@@ -46,19 +47,19 @@ class Archive:
             raise InputError(
                 f"{self.url} did not answer properly ({error}). Run again later; downloads so far are kept."
             ) from error
-        with atomic(target) as partial:
+        with atomic(self.owner.claim(target)) as partial:
             partial.write_bytes(response.data)
         return True
 
-    def cells(self, query: dict[str, list[str]], limit: int | None) -> Iterator[Cell]:
+    def cells(self, query: Query, limit: int | None) -> Iterator[Cell]:
+        """The records that match the query, page by page."""
         first, *others = (f"{field}:{','.join(values)}" for field, values in query.items())
         page, pages, seen = 0, 1, 0
         while page < pages and (limit is None or seen < limit):
             terms = [("q", first), *(("fq", other) for other in others), ("page", page), ("size", PAGE_SIZE)]
             address = f"/api/neuron/select?{urlencode(terms, quote_via=quote)}"
-            if not self.get(
-                address, target := self.folder / "pages" / f"{digest(self.url + address)}.json", is_json=True
-            ):
+            target = self.folder / "pages" / f"{digest(self.url + address)}.json"
+            if not self.get(address, target, is_json=True):
                 break
             answer = json.loads(target.read_bytes())
             page, pages = page + 1, answer["page"]["totalPages"]
@@ -71,23 +72,25 @@ class Archive:
             raise InputError(f"the query {query} matches no cell. Check its fields and values on NeuroMorpho.Org.")
 
     def trace(self, cell: Cell) -> str | None:
+        """The path of the cell's SWC file within the folder; None if the archive has none."""
         archive, name = cell["archive"].lower(), cell["neuron_name"]
         path = f"files/{file_name(archive)}/{file_name(name)}.swc"
         address = f"/dableFiles/{quote(archive, safe='')}/CNG%20version/{quote(name, safe='')}.CNG.swc"
         absent = self.folder / f"{path}.absent"
-        if not absent.exists() and self.get(address, self.folder / path):
+        if self.owner.reuse(absent):
+            return None
+        if self.get(address, self.folder / path):
             return path
-        absent.parent.mkdir(parents=True, exist_ok=True)
-        absent.touch()
+        self.owner.claim(absent).touch()
         return None
 
 
-def fetch(settings: Settings, folder: Path) -> list[dict[str, Any]]:
+def fetch(settings: NeuroMorpho, folder: Path, owner: FileOwner) -> list[dict[str, Any]]:
     """The rows of the sample sheet. A cell that matches several `groups` is left unlabelled."""
-    archive = Archive(settings["url"], folder)
+    archive = Archive(settings.url, folder, owner)
     cells: dict[str, Cell] = {}
-    for group, narrower in (settings.get("groups") or {"": {}}).items():
-        for cell in archive.cells(settings["query"] | narrower, settings["limit"]):
+    for group, narrower in (settings.groups or {"": {}}).items():
+        for cell in archive.cells(settings.query | narrower, settings.limit):
             known = cells.setdefault(cell["neuron_name"], cell | {"group": group})
             known["group"] = group if known["group"] == group else ""
     rows, absent = [], []
@@ -95,7 +98,7 @@ def fetch(settings: Settings, folder: Path) -> list[dict[str, Any]]:
         try:
             for count, (name, path) in enumerate(zip(cells, pool.map(archive.trace, cells.values()), strict=True), 1):
                 if count % 200 == 0:
-                    log.warning("Fetched %s of %s cells", f"{count:,}", f"{len(cells):,}")
+                    log.info("Fetched %s of %s cells", f"{count:,}", f"{len(cells):,}")
                 if path is None:
                     absent.append(name)
                 else:
@@ -103,7 +106,7 @@ def fetch(settings: Settings, folder: Path) -> list[dict[str, Any]]:
         finally:
             pool.shutdown(cancel_futures=True)
     if absent:
-        log.warning("Left out, since the archive lists them but has no file: %s", listing(absent, len(absent)))
+        log.warning("Left out, since the archive lists them but has no file: %s", listing(absent, 50))
     if len(absent) > len(cells) / 10:
         raise InputError(
             f"the archive has no file for {len(absent)} of {len(cells)} cells. To ask again, delete the .absent "
@@ -113,14 +116,12 @@ def fetch(settings: Settings, folder: Path) -> list[dict[str, Any]]:
 
 
 def _columns(cell: Cell) -> dict[str, str]:
-    texts = {
-        key.lower(): value
-        for key, value in cell.items()
-        if not key.startswith("_") and key.lower() not in ("sample", "path")
-    }
-    return {
-        key: " ".join(
-            ("; ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)).split()
-        )
-        for key, value in texts.items()
-    }
+    """The archive's metadata as columns of the sheet."""
+    wanted = [key for key in cell if not key.startswith("_") and key.lower() not in ("sample", "path")]
+    return {key.lower(): _one_line(cell[key]) for key in wanted}
+
+
+def _one_line(value: object) -> str:
+    if isinstance(value, list):
+        value = "; ".join(map(str, value))
+    return "" if value is None else " ".join(str(value).split())

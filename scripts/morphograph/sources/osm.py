@@ -6,35 +6,33 @@ from typing import Any
 import osmnx
 import requests
 
-from morphograph.config.schema import Settings
-from morphograph.errors import InputError
-from morphograph.io.files import atomic, digest, file_name
+from morphograph.config.settings import OpenStreetMap
+from morphograph.errors import InputError, log
+from morphograph.io.files import FileOwner, atomic, digest, file_name
 from morphograph.io.sheets import number, read_sheet
-from morphograph.errors import log
 
 
-def fetch(settings: Settings, network_type: str, folder: Path) -> list[dict[str, Any]]:
+def fetch(settings: OpenStreetMap, network_type: str, folder: Path, owner: FileOwner) -> list[dict[str, Any]]:
     """The `places` sheet's rows, each with the path of its tile."""
-    osmnx.settings.cache_folder = folder / "answers"
-    for service in ("overpass_url", "nominatim_url"):
-        if settings[service]:
-            setattr(osmnx.settings, service, settings[service])
-    sheet = read_sheet(settings["places"], ["sample"])
-    places = [_place(row, settings["places"], line) for row, line in zip(sheet.rows, sheet.lines, strict=True)]
+    osmnx.settings.use_cache = False  # the tiles themselves are kept
+    osmnx.settings.overpass_url = settings.overpass_url or osmnx.settings.overpass_url
+    osmnx.settings.nominatim_url = settings.nominatim_url or osmnx.settings.nominatim_url
+    sheet = read_sheet(settings.places, ["sample"])
+    places = [_place(row, settings.places, line) for row, line in zip(sheet.rows, sheet.lines, strict=True)]
     rows: list[dict[str, Any]] = []
     for row, line, place in zip(sheet.rows, sheet.lines, places, strict=True):
-        path = f"files/{file_name(row['sample'])}-{digest((place, settings['size'], network_type))[:8]}.graphml"
-        if not (folder / path).exists():
-            log.warning("Fetching %s (%d of %d)", row["sample"], len(rows) + 1, len(places))
+        path = f"files/{file_name(row['sample'])}-{digest((place, settings.size, network_type))[:8]}.graphml"
+        if not owner.reuse(folder / path):
+            log.info("Fetching %s (%d of %d)", row["sample"], len(rows) + 1, len(places))
             try:
                 centre = osmnx.geocode(place) if isinstance(place, str) else place
-                graph = osmnx.graph_from_point(centre, settings["size"] / 2, network_type=network_type, retain_all=True)
+                graph = osmnx.graph_from_point(centre, settings.size / 2, network_type=network_type, retain_all=True)
             except (requests.RequestException, ValueError) as error:
                 remedy = "Correct the place, or run again later; tiles fetched so far are kept."
                 raise InputError(
-                    f"OpenStreetMap gave no streets for {place} ({error}). {remedy}", settings["places"], line
+                    f"OpenStreetMap gave no streets for {place} ({error}). {remedy}", settings.places, line
                 ) from error
-            with atomic(folder / path) as partial:
+            with atomic(owner.claim(folder / path)) as partial:
                 osmnx.save_graphml(graph, partial)
         rows.append(row | {"path": path})
     return rows

@@ -7,7 +7,9 @@ import pandas as pd
 
 from morphograph.arrays import Array
 from morphograph.errors import StrPath
-from morphograph.io.tables import read_table
+from morphograph.io.tables import labelled, read_table, write_table
+from morphograph.stats.blocks import subject_means
+from morphograph.study.design import Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,48 +27,63 @@ class Cohort:
         return len(self.samples)
 
     def rows(self, keep: Array) -> "Cohort":
+        """The cohort of these rows."""
         parts = (self.samples, self.groups, self.subjects, self.fields, self.values)
         return Cohort(*(part[keep] for part in parts), self.features)  # type: ignore[call-arg]
 
-    def labelled(self) -> "Cohort":
-        return self.rows(self.groups != "")
-
     def informative(self) -> "Cohort":
-        """Without features that are undefined or constant throughout, or an exact copy of an earlier one."""
-        table = pd.DataFrame(self.values)
-        keep = (table.max() - table.min() > 1e-9 * table.abs().max()).to_numpy()
-        first = {column.tobytes(): index for index, column in reversed(list(enumerate(self.values.T)))}
-        keep = keep & np.isin(np.arange(len(keep)), list(first.values()))
+        """With only the `informative_columns`."""
+        keep = informative_columns(self.values)
         return replace(self, values=self.values[:, keep], features=self.features[keep])
 
-    def scaled(self) -> Array:
-        """Each feature on [0, 1]; undefined values stay NaN."""
-        low = np.nanmin(self.values, axis=0)
-        return (self.values - low) / (np.nanmax(self.values, axis=0) - low)
+
+def informative_columns(values: Array) -> Array:
+    """Which columns vary, and are no exact copy of an earlier one."""
+    table = pd.DataFrame(values)
+    varies = (table.max() - table.min() > 1e-9 * table.abs().max()).to_numpy()
+    first: dict[bytes, int] = {}
+    is_first = [first.setdefault(column.tobytes(), index) == index for index, column in enumerate(values.T)]
+    return varies & np.array(is_first, bool)
 
 
-def make_cohort(design: pd.DataFrame, features: pd.DataFrame | None = None) -> Cohort:
-    """`design` has sample and group, and perhaps subject and field; `features` has sample and the numbers."""
-    design = design.sort_values("sample").set_index("sample", drop=False)
-    numbers = pd.DataFrame(index=design.index)
-    if features is not None:
-        numbers = features.set_index("sample").drop(columns="group", errors="ignore").loc[design.index]
-    fields = design.get("field", design["sample"])
-    return Cohort(
-        design["sample"].to_numpy(str),
-        design["group"].to_numpy(str),
-        design.get("subject", fields).to_numpy(str),
-        fields.to_numpy(str),
-        numbers.to_numpy(float, copy=True),
-        numbers.columns.to_numpy(str),
-    )
+def on_unit_range(values: Array) -> Array:
+    """Each column on [0, 1]. Undefined values stay NaN, and a constant column is 0."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return (values - low) / np.where(high > low, high - low, 1)
 
 
-def load_cohort(design: StrPath, features: StrPath | None = None) -> Cohort:
-    return make_cohort(read_table(design), read_table(features) if features else None)
+def save_features(features: pd.DataFrame, design: Design, table: StrPath, subjects: StrPath) -> None:
+    """Write the feature table and its means by subject. `features` has the design's samples as its rows, in order."""
+    write_table(labelled(features, sample=design.samples, group=design.groups), table)
+    write_table(subject_means(design, features), subjects)
+
+
+def load_features(path: StrPath, design: Design) -> pd.DataFrame:
+    """The numbers of a stored feature table, with the design's samples as its rows."""
+    return read_table(path).set_index("sample").drop(columns="group").loc[list(design.samples)]
+
+
+def make_cohort(design: Design, features: pd.DataFrame | None = None) -> Cohort:
+    """Every sample. `features` has the design's samples as its rows, in order."""
+    numbers = pd.DataFrame(index=design.samples) if features is None else features
+    names = [np.array(column, str) for column in (design.samples, design.groups, design.subjects, design.samples)]
+    return Cohort(*names, numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str))  # type: ignore[call-arg]
+
+
+def cohort_to_classify(design: Design, features: pd.DataFrame | None = None) -> Cohort:
+    """The tested samples and the unlabelled ones. With each copy left out, none can be on both sides of a split."""
+    unlabelled = [row for row, group in enumerate(design.groups) if not group]
+    return make_cohort(design, features).rows(np.array(sorted([*design.tested, *unlabelled]), int))
+
+
+def covariate_table(design: Design) -> pd.DataFrame:
+    """The covariates as if they were features."""
+    columns = {name: column for covariate in design.covariates for name, column in covariate.columns().items()}
+    return pd.DataFrame(columns, dtype=float)
 
 
 def codes(labels: Array) -> Array:
+    """The labels as numbers from 0, in sorted order."""
     return np.unique(labels, return_inverse=True)[1]
 
 

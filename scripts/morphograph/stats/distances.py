@@ -1,132 +1,152 @@
-"""How far apart groups are: Wasserstein distances per feature, their sum MD, and which features differ."""
+"""How far apart groups are as wholes: Wasserstein distances for each feature, and their norm MD."""
 
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from morphograph.arrays import Array
+from morphograph.config.settings import Compare
 from morphograph.io.tables import labelled, stack
-from morphograph.stats.cohort import Cohort
-from morphograph.stats.corrections import benjamini_hochberg, hedges_g, holm
-from morphograph.stats.permutation import Relabeller
+from morphograph.stats.blocks import layout_of
+from morphograph.stats.cohort import informative_columns, on_unit_range
+from morphograph.stats.corrections import holm
+from morphograph.stats.engine import RELABELLINGS_PER_CONTRAST
+from morphograph.stats.linear import with_intercept
+from morphograph.stats.relabelling import Relabelling
+from morphograph.stats.wasserstein import wasserstein
+from morphograph.study.contrasts import SIDE_B, difference
+from morphograph.study.design import Design
 
 PAIR = ["group_a", "group_b"]
-DISTANCE_COLUMNS = [*PAIR, "n_a", "n_b", "md", "md_relative", "null_mean", "p", "p_uncorrected", "permutations"]
-DIFFERENCE_COLUMNS = [*PAIR, "feature", "wasserstein", "median_a", "median_b", "hedges_g", "cliffs_delta", "p", "q"]
+DISTANCE_COLUMNS = [
+    *(*PAIR, "n_a", "n_b", "md", "md_relative", "null_mean", "p", "p_uncorrected", "permutations"),
+    *("subjects_a", "subjects_b", "p_smallest"),
+]
+DESCRIPTIVE_COLUMNS = [*PAIR, "feature", "wasserstein", "median_a", "median_b", "cliffs_delta"]
+# So many labels are held at once.
+MAX_LABELS = 4_000_000
 
 
-class Comparison(NamedTuple):
+class Distances(NamedTuple):
+    """`by_feature` describes the samples as they are: it counts samples, not subjects, and is not adjusted."""
+
     distances: pd.DataFrame
-    differences: pd.DataFrame
+    by_feature: pd.DataFrame
     correlations: pd.DataFrame
 
 
-def compare(cohort: Cohort, permutations: int, form: str, seed: int) -> Comparison:
-    cohort = cohort.labelled().informative()
-    pairs = list(combinations(np.unique(cohort.groups), 2))
-    if not pairs or not len(cohort.features):
-        return Comparison(*(pd.DataFrame(columns=c) for c in (DISTANCE_COLUMNS, DIFFERENCE_COLUMNS, ["feature"])))
-    scaled = cohort.scaled()
+def group_distances(features: pd.DataFrame, design: Design, settings: Compare, seed: int) -> Distances:
+    """MD for each of the design's pairs of groups. `features` has the design's samples as its rows, in order."""
+    features = features.iloc[list(design.tested)]
+    design = design.take(design.tested)
+    values = features.to_numpy(float)
+    used = informative_columns(values)
+    if not used.any():
+        return Distances(*(pd.DataFrame(columns=c) for c in (DISTANCE_COLUMNS, DESCRIPTIVE_COLUMNS, ["feature"])))
+    scaled = on_unit_range(without_covariates(values[:, used], design))
     spearman = spearman_matrix(scaled)
-    weights = md_weights(spearman, form)
+    correlations = labelled(pd.DataFrame(spearman, columns=features.columns[used]), feature=features.columns[used])
+    pairs = [pair for pair in design.pairs if set(pair) <= set(design.groups)]
     # Holm multiplies the smallest p by the number of pairs, so many groups need more relabellings to reach 0.05.
-    count = max(permutations, 40 * len(pairs) - 1)
-    rows, differences = [], []
-    for index, (a, b) in enumerate(pairs):
-        both = np.isin(cohort.groups, [a, b])
-        pair = cohort.rows(both)
-        row, table = _compare_pair(
-            pair, scaled[both], pair.groups == b, weights, count, np.random.default_rng([seed, index])
-        )
-        rows.append({"group_a": a, "group_b": b, **row})
-        differences.append(labelled(table, group_a=a, group_b=b))
-    distances, features = pd.DataFrame(rows), stack(differences)
+    draws = max(settings.permutations, RELABELLINGS_PER_CONTRAST * len(pairs) - 1)
+    weights = md_weights(spearman, settings.form)
+    rows = [
+        _compare_pair(design, pair, scaled, weights, draws, np.random.default_rng([seed, index]))
+        for index, pair in enumerate(pairs)
+    ]
+    distances = pd.DataFrame(rows, columns=DISTANCE_COLUMNS)
     distances["md_relative"] = distances["md"] / distances["md"].max()
-    distances["p"] = holm(distances["p_uncorrected"].to_numpy())
-    features["q"] = benjamini_hochberg(features["p"].to_numpy())
-    correlations = pd.DataFrame(spearman, columns=cohort.features)
-    return Comparison(distances[DISTANCE_COLUMNS], features, labelled(correlations, feature=cohort.features))
+    distances["p"] = holm(distances["p_uncorrected"].to_numpy(float))
+    distances["p_smallest"] = holm(distances["p_smallest"].to_numpy(float))
+    groups, unadjusted = np.array(design.groups), on_unit_range(values)
+    described = [_describe_pair(features, unadjusted, groups, pair) for pair in pairs]
+    return Distances(distances, stack([pd.DataFrame(columns=DESCRIPTIVE_COLUMNS), *described]), correlations)
+
+
+def without_covariates(values: Array, design: Design) -> Array:
+    """The residuals of a fit on the covariates alone, in which every block weighs the same.
+
+    The groups are left out of the fit, as relabelling requires. What they share with a covariate is so removed too.
+    """
+    columns = [column for covariate in design.covariates for column in covariate.columns().values()]
+    if not columns:
+        return values
+    basis, root_weights = with_intercept(np.array(columns).T), np.empty((len(values), 1))
+    for block in design.blocks:
+        root_weights[list(block.rows)] = len(block.rows) ** -0.5
+    residuals = values.copy()
+    for column in residuals.T:
+        known = np.isfinite(column)
+        slopes = np.linalg.lstsq((basis * root_weights)[known], (column * root_weights[:, 0])[known])[0]
+        spread = np.ptp(column[known])
+        column -= basis @ slopes
+        if np.ptp(column[known]) < 1e-9 * spread:  # only rounding is left, which scaling would blow up
+            column[known] = 0
+    return residuals
 
 
 def spearman_matrix(values: Array) -> Array:
     """Undefined values take the middle rank, which keeps the matrix positive semidefinite."""
     ranks = pd.DataFrame(values).rank()
-    return np.atleast_2d(np.corrcoef(ranks.fillna(ranks.mean()).to_numpy(), rowvar=False))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.nan_to_num(np.atleast_2d(np.corrcoef(ranks.fillna(ranks.mean()).to_numpy(), rowvar=False)))
 
 
 def md_weights(spearman: Array, form: str) -> Array:
+    """W in MD^2 = d'Wd: I - |R - I| / 2N, or as printed with R for the first I."""
     identity = np.eye(len(spearman))
     return (spearman if form == "printed" else identity) - np.abs(spearman - identity) / (2 * len(spearman))
 
 
-def wasserstein(values: Array, in_b: Array) -> Array:
-    """Exact 1-Wasserstein distance between the two groups of each row of `in_b`, per feature. NaN is left out."""
-    order = np.ascontiguousarray(np.argsort(values, axis=0).T)
-    ordered = np.ascontiguousarray(np.take_along_axis(values.T, order, axis=1))
-    distances = np.empty((values.shape[1], len(in_b)))
-    _wasserstein(ordered, order, np.isfinite(ordered).sum(axis=1), np.ascontiguousarray(in_b.T, np.uint8), distances)
-    return distances.T
-
-
-@njit(cache=True, error_model="numpy")
-def _wasserstein(ordered: Array, order: Array, defined: Array, in_b: Array, out: Array) -> None:
-    """The area between two distribution functions; the inner loops run over relabellings, in vector lanes."""
-    count = in_b.shape[1]
-    size_b, step_a, step_b, seen_b = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
-    for f in range(len(ordered)):
-        n, area = defined[f], out[f]
-        size_b[:], seen_b[:], area[:] = 0.0, 0.0, 0.0
-        for k in range(n):
-            member = in_b[order[f, k]]
-            for r in range(count):
-                size_b[r] += member[r]
-        for r in range(count):
-            step_a[r], step_b[r] = 1 / (n - size_b[r]), 1 / size_b[r]
-            area[r] = 0.0 if 0 < size_b[r] < n else np.nan
-        for k in range(n - 1):
-            member, gap = in_b[order[f, k]], ordered[f, k + 1] - ordered[f, k]
-            for r in range(count):
-                seen_b[r] += member[r]
-                area[r] += gap * abs((k + 1 - seen_b[r]) * step_a[r] - seen_b[r] * step_b[r])
-
-
 def _compare_pair(
-    pair: Cohort, scaled: Array, in_b: Array, weights: Array, count: int, rng: np.random.Generator
-) -> tuple[dict[str, float], pd.DataFrame]:
-    ranks = pd.DataFrame(scaled).rank().to_numpy()
-    defined = np.isfinite(ranks).astype(float)
-    size = defined.sum(axis=0)
-    centred = np.nan_to_num(ranks - (size + 1) / 2)
+    design: Design, pair: tuple[str, str], scaled: Array, weights: Array, draws: int, rng: np.random.Generator
+) -> dict[str, object]:
+    layout = layout_of(design, difference(design, *pair))
+    members = [design.blocks[block].rows for block in layout.blocks]
+    own = scaled[np.concatenate(members)]
+    block_of = np.repeat(np.arange(len(members)), [len(rows) for rows in members])
+    in_b = layout.sides == SIDE_B
 
-    def statistics(labels: Array) -> tuple[Array, Array, Array]:
-        distances = wasserstein(scaled, labels)
-        known = np.nan_to_num(distances)
-        md = np.sqrt(np.maximum(np.einsum("rf,rf->r", known @ weights, known), 0))
-        size_b = labels @ defined
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return distances, md, 2 * (labels @ centred) / (size_b * (size - size_b))
+    def md(labels: Array) -> Array:
+        distances = np.nan_to_num(wasserstein(own, labels[:, block_of]))
+        return np.sqrt(np.maximum(np.einsum("rf,rf->r", distances @ weights, distances), 0))
 
-    (distances,), (md,), (delta,) = statistics(in_b[None])
-    relabeller = Relabeller(pair, in_b)
-    null_sum, as_far, as_shifted = 0.0, 0, np.zeros(len(delta))
-    chunk = int(np.clip(4_000_000 // len(pair), 64, 1024))
-    for start in range(0, count, chunk):
-        _, null_md, null_delta = statistics(relabeller.draw(min(chunk, count - start), rng))
-        null_sum += null_md.sum()
-        as_far += (null_md >= md * (1 - 1e-9)).sum()
-        as_shifted += (~(np.abs(null_delta) < np.abs(delta) * (1 - 1e-9))).sum(axis=0)
-    a, b = pair.values[~in_b], pair.values[in_b]
-    table = {
-        "feature": pair.features,
-        "wasserstein": distances,
-        "median_a": pd.DataFrame(a).median().to_numpy(),
-        "median_b": pd.DataFrame(b).median().to_numpy(),
-        "hedges_g": hedges_g(a, b),
-        "cliffs_delta": delta,
-        "p": np.where(np.isfinite(delta), (1 + as_shifted) / (1 + count), np.nan),
+    relabelling, chunk = (
+        Relabelling(layout.subjects, layout.sides, layout.levels),
+        int(np.clip(MAX_LABELS // len(own), 64, 1024)),
+    )
+    null = np.concatenate(
+        [md(in_b[relabelling.draw(min(chunk, draws - start), rng)]) for start in range(0, draws, chunk)]
+    )
+    (observed,) = md(in_b[None])
+    smallest = max(1 / relabelling.distinct(layout.term), 1 / (1 + draws))
+    return {
+        **dict(zip(PAIR, pair, strict=True)),
+        "n_a": np.count_nonzero(~in_b[block_of]),
+        "n_b": np.count_nonzero(in_b[block_of]),
+        "md": observed,
+        "null_mean": null.mean(),
+        "p_uncorrected": max((1 + np.count_nonzero(null >= observed * (1 - 1e-9))) / (1 + draws), smallest),
+        "permutations": draws,
+        "subjects_a": design.count_subjects(pair[0]),
+        "subjects_b": design.count_subjects(pair[1]),
+        "p_smallest": smallest,
     }
-    row = {"n_a": len(a), "n_b": len(b), "md": md, "null_mean": null_sum / count}
-    return row | {"p_uncorrected": (1 + as_far) / (1 + count), "permutations": count}, pd.DataFrame(table)
+
+
+def _describe_pair(features: pd.DataFrame, scaled: Array, groups: Array, pair: tuple[str, str]) -> pd.DataFrame:
+    both = np.isin(groups, pair)
+    own, in_b = features[both], groups[both] == pair[1]
+    ranks = own.rank()
+    # Cliff's delta is twice the difference of mean ranks, over the number of samples.
+    delta = 2 * (ranks[in_b].mean() - ranks[~in_b].mean()) / ranks.count()
+    columns = [
+        features.columns,
+        wasserstein(scaled[both], in_b[None])[0],
+        own[~in_b].median(),
+        own[in_b].median(),
+        delta,
+    ]
+    table = pd.DataFrame(dict(zip(DESCRIPTIVE_COLUMNS[len(PAIR) :], map(np.asarray, columns), strict=True)))
+    return labelled(table, group_a=pair[0], group_b=pair[1])

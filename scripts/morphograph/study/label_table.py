@@ -1,5 +1,6 @@
 """What the numbers of a label volume mean."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from morphograph.errors import InputError, StrPath, suggest
@@ -8,6 +9,8 @@ from morphograph.io.sheets import column_name, number, read_sheet
 
 
 class Label(NamedTuple):
+    """A region's name, and the larger part of the brain that it belongs to."""
+
     name: str
     compartment: str
 
@@ -41,7 +44,7 @@ def read_labels(path: StrPath | None) -> dict[int, Label]:
     return labels
 
 
-def chosen_labels(labels: dict[int, Label], compartments: list[str] | None) -> set[int]:
+def chosen_labels(labels: dict[int, Label], compartments: Sequence[str] | None) -> set[int]:
     """Those of the named compartments; by default, all but white matter."""
     known = sorted({label.compartment for label in labels.values()})
     wanted = [column_name(name) for name in compartments or []]

@@ -1,99 +1,101 @@
-"""Which samples go on to the analyses, and the design that they go on with."""
+"""The end of reading: qc.tsv, and the design of the samples that are kept."""
 
-from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
+from morphograph.errors import ProblemsError, StrPath, counted, listing, log
+from morphograph.io.archives import load_records
+from morphograph.io.sheets import Row
+from morphograph.io.tables import write_table
+from morphograph.study.design import Design, save_design
+from morphograph.study.estimability import model_problems, size_problems
+from morphograph.study.exclusions import Facts, Record, design_of_kept
 
-from morphograph.config.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
-from morphograph.config.schema import Settings
-from morphograph.errors import InputError, StrPath, listing
-from morphograph.io.sheets import read_sheet
-from morphograph.errors import log
-from morphograph.study.covariates import encode
-from morphograph.study.samples import SheetError, in_study, required_columns, study_problems
-
-MAX_EXCLUDED = 0.1
-Record = dict[str, Any]
+OK, EXCLUDED = "ok", "excluded"
 
 
-class Quality(NamedTuple):
-    qc: pd.DataFrame
-    design: pd.DataFrame
+class PlannedStudy(NamedTuple):
+    """The study before any file is read. `rows` are the sheet's, by sample; `notices` are about the sheet."""
+
+    design: Design
+    rows: dict[str, Row]
+    notices: list[str]
 
 
-def assess(records: list[Record], sheet: StrPath, settings: Settings) -> Quality:
-    """`records` come from reading, one per sample; `source` names each one's row of the sheet."""
-    rows = {row["sample"]: row for row in read_sheet(sheet, required_columns(settings)).rows}
-    records = sorted(records, key=lambda record: record["sample"])
-    _exclude_other_dimension(records)
-    qc = pd.DataFrame(records)
-    own = pd.DataFrame([rows[source] for source in qc["source"]])
-    qc.insert(1, "group", own.get(settings["group"], ""))
-    _stop_if_too_many(qc)
-    if others := Counter(row[settings["group"]] for row in rows.values() if not in_study(row, settings)):
-        log.warning("Left out, as not among `groups`: %s", listing(f"'{name}' ({n})" for name, n in others.items()))
-    ok = qc["status"] == "ok"
-    design = qc[["sample", "group"]].copy()
-    if settings.get("objects") == "each":
-        design["field"] = qc["source"]
-    if settings["subject"] or settings["kind"] == "warp":
-        design["subject"] = own[settings["subject"] or "sample"]
-    design = design[ok]
-    if settings["kind"] == "warp":
-        design = design.assign(**_covariates([rows[name] for name in design["sample"]], settings))
-    else:
-        qc = _graph_notes(qc)
-    qc = qc if settings.get("objects") == "each" else qc.drop(columns="source")
-    qc = qc.astype(dict.fromkeys({"dim", "n_nodes", "n_edges", "n_components", "folded_voxels"} & set(qc), "Int64"))
+def load_all_records(batches: Iterable[StrPath]) -> list[Record]:
+    """The records that the reading jobs stored."""
+    return [Record(*stored) for path in batches for stored in load_records(path)]
+
+
+def save_quality(
+    records: list[Record], study: PlannedStudy, table: StrPath, design: StrPath, must_be_testable: bool = False
+) -> Design:
+    """Write both files. Where tests are all that a dataset gives, exclusions must leave them possible."""
+    from pandas import DataFrame
+
+    for notice in study.notices:
+        log.warning(notice)
+    kept = design_of_kept(study.design, records)
+    _note_untested(kept)
+    if must_be_testable and (problems := [*size_problems(kept, every_group_needed=True)] or [*model_problems(kept)]):
+        raise ProblemsError([f"without the excluded samples and exact copies, {problem}" for problem in problems])
+    rows = quality_rows(records, study, kept)
+    # Counts stay whole numbers where an excluded sample leaves a gap.
+    counts = {name for row in rows for name, value in row.items() if type(value) is int}
+    fractions = {name for row in rows for name, value in row.items() if type(value) is float}
+    write_table(DataFrame(rows).astype(dict.fromkeys(counts - fractions, "Int64")), table)
+    save_design(kept, design)
+    return kept
+
+
+def _note_untested(design: Design) -> None:
+    if design.copy_of:
+        log.warning(
+            "Exact copies of another sample (duplicate_of in qc.tsv): %s. Tests and classifiers count each only once.",
+            listing((copy for copy, _ in design.copy_of), 3),
+        )
+    if design.contested:
+        log.warning("Copies with different labels, and so not tested: %s.", listing(sorted(design.contested), 6))
+    if design.predictor and (missing := design.predictor.values.count(None)):
+        log.warning("Not tested, for want of '%s': %s.", design.predictor.name, counted(missing, "sample"))
+
+
+def quality_rows(records: Iterable[Record], study: PlannedStudy, kept: Design) -> list[Facts]:
+    """The rows of qc.tsv: what was found, then the sheet's own columns.
+
+    A column of the sheet that has the name of one of ours, and says something else, gets `sheet_` in front.
+    """
+    records = sorted(records, key=lambda record: record.sample)
+    group_of, copy_of = dict(zip(study.design.samples, study.design.groups, strict=True)), dict(kept.copy_of)
+    has_objects = any(record.sample != record.source for record in records)
     # In the order of a good record, whichever sample came first.
-    first = next(record for record in records if record["status"] == "ok")
-    leading = ["sample", "group", *(key for key in first if key in qc and key != "sample")]
-    qc = qc[leading + [column for column in qc if column not in leading]]
-    return Quality(pd.concat([qc, own[[column for column in own if column not in qc]]], axis=1), design)
+    good_first = sorted(records, key=lambda record: bool(record.reason))
+    facts = dict.fromkeys(name for record in good_first for name in record.facts)
+    found = [
+        {
+            "sample": record.sample,
+            "group": group_of[record.source],
+            **({"source": record.source} if has_objects else {}),
+            "status": EXCLUDED if record.reason else OK,
+            "reason": record.reason,
+            **{name: record.facts.get(name) for name in facts},
+            "duplicate_of": copy_of.get(record.sample, ""),
+        }
+        for record in records
+    ]
+    own = [study.rows[record.source] for record in records]
+    headings = _free_headings(own, found)
+    return [ours | {headings[name]: row[name] for name in headings} for ours, row in zip(found, own, strict=True)]
 
 
-def _exclude_other_dimension(records: list[Record]) -> None:
-    counts = Counter(record["dim"] for record in records if "dim" in record)
-    usual = max(sorted(counts, reverse=True), key=counts.__getitem__, default=None)
-    for record in records:
-        if record.get("dim", usual) != usual:
-            reason = (
-                f"is {record['dim']}D in a {usual}D cohort, and their features cannot be compared. Set `project_xy: "
-                "true` to use all in 2D."
-            )
-            record |= {"status": "excluded", "reason": reason}
-
-
-def _stop_if_too_many(qc: pd.DataFrame) -> None:
-    excluded = qc[qc["status"] != "ok"]
-    for sample, reason in zip(excluded["sample"], excluded["reason"], strict=True):
-        log.warning("Excluded %s: %s", sample, reason)
-    total = qc["source"].nunique()
-    lost = total - qc.loc[qc["status"] == "ok", "source"].nunique()
-    if lost > MAX_EXCLUDED * total:
-        raise InputError(
-            f"{lost:,} of {total:,} samples would be excluded, more than a tenth. Correct or remove the ones named "
-            "above."
-        )
-    if groups := sorted(set(excluded["group"]) - set(qc.loc[qc["status"] == "ok", "group"]) - {""}):
-        raise InputError(
-            f"every sample of the group {listing(groups)} would be excluded. Correct or remove the ones named above."
-        )
-
-
-def _covariates(rows: list[dict[str, str]], settings: Settings) -> dict[str, list[float]]:
-    if problems := [f"after the exclusions, {problem}" for problem in study_problems(rows, settings)]:
-        raise SheetError(problems)
-    encoded = [encode(name, {row["sample"]: row[name] for row in rows}) for name in settings["covariates"]]
-    return {f"covariate:{name}": values for columns in encoded for name, values in columns.items()}
-
-
-def _graph_notes(qc: pd.DataFrame) -> pd.DataFrame:
-    original = qc.groupby("checksum")["sample"].transform("first")
-    names = np.where(qc["n_edges"] < qc["n_nodes"], " ".join(ESTIMATED_ON_TREES), " ".join(ESTIMATED))
-    return qc.drop(columns="checksum").assign(
-        duplicate_of=original.where(original != qc["sample"]),
-        estimated=np.where(qc["n_nodes"] > EXACT_NODES, names, ""),
-    )
+def _free_headings(own: list[Row], found: list[Facts]) -> dict[str, str]:
+    """For each column of the sheet that adds something, its name in qc.tsv."""
+    headings: dict[str, str] = {}
+    for name in own[0]:
+        is_repeat = name == "group" and all(row[name] == ours[name] for row, ours in zip(own, found, strict=True))
+        if name != "sample" and not is_repeat:
+            heading = name
+            while heading in found[0] or heading in headings.values() or (heading != name and heading in own[0]):
+                heading = f"sheet_{heading}"
+            headings[name] = heading
+    return headings

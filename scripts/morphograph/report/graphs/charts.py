@@ -1,5 +1,6 @@
 """Charts of a graph cohort's tables."""
 
+import math
 import re
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from morphograph.report.style import GREY, heat_map, look, ordered_groups, panels, short
+from morphograph.report.results import ALPHA
+from morphograph.report.style import CHARACTER_INCHES, GREY, heat_map, look, panels, short
 
 # The first pattern that a feature's name matches gives its unit: u is length, and d the dimension.
 _UNITS = [
@@ -23,14 +25,18 @@ _UNITS = [
 
 
 def feature_label(feature: str, unit: str, dim: int) -> str:
+    """The feature's name with its unit. Another tool's features have no `unit` that we know."""
     found = next((text for pattern, text in _UNITS if re.search(pattern, feature)), "")
-    return feature + (f" ({found.format(u=unit, d='²³'[dim - 2])})" if found else "")
+    return f"{feature} ({found.format(u=unit, d='³' if dim == 3 else '²')})" if found and unit else feature
 
 
-def distributions(table: pd.DataFrame, features: list[str], unit: str, dim: int) -> Figure:
-    groups = ordered_groups(table["group"])
+def distributions(table: pd.DataFrame, groups: list[str], features: list[str], unit: str, dim: int) -> Figure:
+    """A panel for each feature, with a row of quantiles for each group."""
     columns = min(len(features), 4)
-    rows, left = -(-len(features) // columns), 0.25 + 0.075 * max(len(short(group, 20)) for group in groups)
+    rows, left = (
+        math.ceil(len(features) / columns),
+        0.25 + CHARACTER_INCHES * max(len(short(group, 20)) for group in groups),
+    )
     inner = 0.2 * len(groups) + 0.1
     # Laid out by hand: the automatic layout would take most of the report's time.
     figure = Figure((min(2.2 * columns + left, 9.8), rows * (inner + 0.65)))
@@ -40,35 +46,41 @@ def distributions(table: pd.DataFrame, features: list[str], unit: str, dim: int)
     at, grid = np.arange(len(groups)), figure.add_gridspec(rows, columns, **margins)
     for index, feature in enumerate(features):
         axes = figure.add_subplot(grid[index])
-        low, lower, middle, upper, high = (
-            table.groupby("group")[feature].quantile([0.05, 0.25, 0.5, 0.75, 0.95]).unstack().loc[groups].to_numpy().T
-        )
+        quantiles = table.groupby("group")[feature].quantile([0.05, 0.25, 0.5, 0.75, 0.95]).unstack()
+        low, lower, middle, upper, high = quantiles.loc[groups].to_numpy().T
         axes.hlines(at, low, high, colours, lw=1)
         axes.hlines(at, lower, upper, colours, lw=7)
         axes.plot(middle, at, "o", ms=3.5, mfc="white", mec="black", mew=0.6)
         axes.set_ylim(len(groups) - 0.4, -0.6)
-        axes.set_yticks(*((at, [short(group, 20) for group in groups]) if index % columns == 0 else ([],)))
+        if index % columns == 0:
+            axes.set_yticks(at, [short(group, 20) for group in groups])
+        else:
+            axes.set_yticks([])
         axes.xaxis.set_major_locator(MaxNLocator(3))
-        axes.xaxis.set_major_formatter(
-            lambda value, _: (
-                f"{value:.4g}" if abs(value) < 1e4 else f"{value:,.0f}" if abs(value) < 1e6 else f"{value:.2g}"
-            )
-        )
-        axes.set_title(feature_label(feature, unit, dim), size=8, y=1, pad=3)
+        axes.xaxis.set_major_formatter(_tick_text)
+        axes.set_title(feature_label(short(feature, 34), unit, dim), size=8, y=1, pad=3)
     return figure
 
 
-def distance_map(distances: pd.DataFrame) -> Figure:
-    groups = ordered_groups([*distances["group_a"], *distances["group_b"]])
-    values, notes = np.zeros((len(groups),) * 2), np.full((len(groups),) * 2, "", object)
+def _tick_text(value: float, position: int) -> str:
+    if abs(value) < 1e4:
+        return f"{value:.4g}"
+    return f"{value:,.0f}" if abs(value) < 1e6 else f"{value:.2g}"
+
+
+def distance_map(distances: pd.DataFrame, groups: list[str]) -> Figure:
+    """MD between groups; grey for a pair that was not compared."""
+    values, notes = np.full((len(groups),) * 2, np.nan), np.full((len(groups),) * 2, "", object)
+    np.fill_diagonal(values, 0)
     for row in distances.itertuples():
         at = [groups.index(row.group_a), groups.index(row.group_b)]
         values[at, at[::-1]] = row.md
-        notes[at, at[::-1]] = (f"{row.md:.2f}" if len(groups) <= 12 else "") + "*" * (row.p < 0.05)
-    return heat_map(values, groups, groups, "MD", (0, max(values.max(), 1e-9)), notes)
+        notes[at, at[::-1]] = (f"{row.md:.2f}" if len(groups) <= 12 else "") + ("*" if row.p < ALPHA else "")
+    return heat_map(values, groups, groups, "MD", (0, max(np.nanmax(values), 1e-9)), notes)
 
 
 def wasserstein_map(differences: pd.DataFrame) -> Figure:
+    """Each pair's distance in each feature."""
     table = differences.assign(
         pair=[
             f"{short(a, 15)} / {short(b, 15)}"
@@ -81,24 +93,15 @@ def wasserstein_map(differences: pd.DataFrame) -> Figure:
     )
 
 
-def embeddings(tables: dict[str, pd.DataFrame]) -> Figure:
-    groups = ordered_groups(next(iter(tables.values()))["group"])
+def embeddings(tables: dict[str, pd.DataFrame], groups: list[str]) -> Figure:
+    """A panel for each embedding, by its title."""
     figure, axes = panels(len(tables), 3, 3.3, 3.3 + 0.05 * len(groups))
     for own, (title, table) in zip(axes, tables.items(), strict=True):
         dots = []
         for index, group in enumerate(groups):
             rows, (colour, marker) = table[table["group"] == group], look(index, group)
-            dots.append(
-                own.scatter(
-                    rows["x"],
-                    rows["y"],
-                    16 if len(table) < 500 else 5,
-                    colour,
-                    marker=marker,
-                    lw=0,
-                    rasterized=len(table) > 1000,
-                )
-            )
+            size, as_pixels = 16 if len(table) < 500 else 5, len(table) > 1000
+            dots.append(own.scatter(rows["x"], rows["y"], size, colour, marker=marker, lw=0, rasterized=as_pixels))
         own.set(title=title, xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
     figure.legend(
         dots, [short(group, 14) for group in groups], loc="outside lower center", ncols=min(2 * len(tables), 6)
@@ -106,7 +109,8 @@ def embeddings(tables: dict[str, pd.DataFrame]) -> Figure:
     return figure
 
 
-def ranking(table: pd.DataFrame, names: list[str]) -> Figure:
+def ranking(table: pd.DataFrame) -> Figure:
+    """Each classifier's accuracy, and its paired difference from the best."""
     figure, (left, right) = panels(2, 2, 4.6, 0.9 + 0.28 * len(table), sharey=True)
     at = np.arange(len(table))
     for axes, middle, side in ((left, "accuracy", "accuracy"), (right, "gap_to_best", "gap")):
@@ -115,14 +119,14 @@ def ranking(table: pd.DataFrame, names: list[str]) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     left.axvline(table["majority"].iloc[0], color=GREY, ls=":")
     right.axvline(0, color=GREY, ls=":")
-    left.set_yticks(at, names)
+    left.set_yticks(at, table["name"])
     left.set(xlim=(0, 1.02), ylim=(len(table) - 0.4, -0.6), xlabel="Accuracy (dotted: majority rate)")
     right.set_xlabel("Paired difference from the first")
     return figure
 
 
-def confusion_map(counts: pd.DataFrame) -> Figure:
-    groups = ordered_groups([*counts["group"], *counts["predicted"]])
+def confusion_map(counts: pd.DataFrame, groups: list[str]) -> Figure:
+    """Percentages of each true group."""
     wide = (
         counts.pivot(index="group", columns="predicted", values="count").reindex(index=groups, columns=groups).fillna(0)
     )
@@ -134,6 +138,7 @@ def confusion_map(counts: pd.DataFrame) -> Figure:
 
 
 def importances(table: pd.DataFrame) -> Figure:
+    """The leading features by each kind of importance that the model has."""
     kinds = {"permutation": "Held-out accuracy lost when permuted", "impurity": "Mean decrease in impurity"}
     kinds = {name: label for name, label in kinds.items() if table[name].notna().any()}
     figure, axes = panels(len(kinds), 2, 4.8, 0.8 + 0.22 * min(len(table), 15))
@@ -146,6 +151,7 @@ def importances(table: pd.DataFrame) -> Figure:
 
 
 def fidelity_by_size(reduction: pd.DataFrame) -> Figure:
+    """A dot for each graph at each level."""
     full = reduction[reduction["level"] == "full"].set_index("sample")["n_nodes"]
     figure, (axes,) = panels(1, 1, 6, 3.4)
     for index, (level, rows) in enumerate(reduction[reduction["level"] != "full"].groupby("level", sort=False)):
@@ -167,6 +173,7 @@ def fidelity_by_size(reduction: pd.DataFrame) -> Figure:
 
 
 def accuracy_by_level(classification: pd.DataFrame, levels: list[str]) -> Figure:
+    """A line for each classifier."""
     figure, (axes,) = panels(1, 1, 7.5, 3.4)
     lines = classification.groupby(["feature_set", "model"], sort=False)
     for index, (key, rows) in enumerate(lines):

@@ -1,92 +1,47 @@
-"""Pictures of the graphs themselves."""
+"""The section that shows the graphs themselves."""
 
-from typing import Any
+import pandas as pd
 
-import numpy as np
-from matplotlib.figure import Figure
-
-from morphograph.arrays import Array
 from morphograph.graph.shape import ShapeGraph
-from morphograph.report.style import look, panels, short
+from morphograph.graph.store import load_level
+from morphograph.report.graphs import drawings
+from morphograph.report.page import Page
+from morphograph.report.results import Results
 
-ROSE_BINS = 36
-
-
-def _flat(graph: ShapeGraph, view: ShapeGraph) -> Array:
-    """Branches as one line broken by NaN: 2D as it is, 3D in the plane where `view` extends most."""
-    points = graph.points - (view.points.min(axis=0) + view.points.max(axis=0)) / 2
-    if graph.dim == 3:
-        own = view.points @ view.principal[1][:, :2]
-        points = graph.points @ view.principal[1][:, :2] - (own.min(axis=0) + own.max(axis=0)) / 2
-    return np.insert(points, graph.offsets[1:-1], np.nan, axis=0)
+MAX_GROUPS, GALLERY_SAMPLES, ROSE_SAMPLES = 30, 5, 40
 
 
-def _draw_row(axes: list[Any], lines: list[Array], colour: str, unit: str, is_image: bool) -> None:
-    """At one scale, with a bar under the first."""
-    reach = 1.04 * max(np.nanmax(np.abs(line)) for line in lines)
-    for own, line in zip(axes, lines, strict=False):
-        own.plot(
-            line[:, 0],
-            -line[:, 1] if is_image else line[:, 1],
-            color=colour,
-            lw=0.5 if len(line) > 2000 else 0.9,
-            rasterized=len(line) > 1500,
-        )
-    for own in axes:
-        own.set(xlim=(-reach, reach), ylim=(-1.2 * reach, reach), aspect="equal", xticks=[], yticks=[], frame_on=False)
-    power = 10 ** np.floor(np.log10(reach * 0.7))
-    bar = power * max(k for k in (1, 2, 5) if k * power <= reach * 0.7)
-    axes[0].plot([-reach, bar - reach], [-1.12 * reach] * 2, color="black", lw=1.5)
-    axes[0].text(bar - 0.95 * reach, -1.12 * reach, f"{bar:g} {unit}", va="center", size=7)
+def spread_by_length(rows: pd.DataFrame, count: int) -> list[str]:
+    """Samples spread evenly over the range of total length."""
+    names = rows.sort_values("length_kept", kind="stable")["sample"].tolist()
+    count = min(count, len(names))
+    return [names[int((k + 0.5) * len(names) / count)] for k in range(count)]
 
 
-def _rows(rows: int, columns: int) -> tuple[Figure, list[list[Any]]]:
-    side = min(9.3 / columns, 2.6)
-    height = rows * (1.1 * side + 0.2) + 0.05
-    figure = Figure((side * columns + 0.3, height))
-    spacing = {"left": 0.3 / figure.get_figwidth(), "right": 1, "bottom": 0.05 / height, "top": 1 - 0.2 / height}
-    grid = figure.subplots(
-        rows, columns, squeeze=False, gridspec_kw={**spacing, "wspace": 0.02, "hspace": 0.2 / (1.1 * side)}
+def add(page: Page, results: Results) -> None:
+    """Add the section."""
+    if "graphs" not in results.files:
+        return
+    kept = results.kept
+    rows = {group: kept[kept["group"] == group] for group in results.ordered(kept["group"])[:MAX_GROUPS]}
+    shown = {group: spread_by_length(own, GALLERY_SAMPLES) for group, own in rows.items()}
+    averaged = {group: spread_by_length(own, ROSE_SAMPLES) for group, own in rows.items()}
+    needed = {name for group in rows for name in shown[group] + averaged[group]}
+    graphs = load_level(results.files["graphs"]["full"], "full", needed)
+
+    def graphs_of(picks: dict[str, list[str]]) -> dict[str, dict[str, ShapeGraph]]:
+        return {group: {name: graphs[name] for name in names} for group, names in picks.items()}
+
+    page.section("Shapes")
+    view = " Each is seen in the plane where it extends most." if results.dim == 3 else ""
+    page.figure(
+        "gallery",
+        drawings.gallery(graphs_of(shown), results.unit, results.is_image),
+        f"Samples of each group, from short to long in total length. Each row has one scale.{view}",
     )
-    return figure, grid.tolist()
-
-
-def gallery(groups: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:
-    figure, grid = _rows(len(groups), max(map(len, groups.values())))
-    for index, (axes, (group, graphs)) in enumerate(zip(grid, groups.items(), strict=True)):
-        _draw_row(axes, [_flat(graph, graph) for graph in graphs.values()], look(index, group)[0], unit, is_image)
-        axes[0].set_ylabel(short(group, 22), weight="bold")
-        for own, name in zip(axes, graphs, strict=False):
-            own.set_title(short(name, 24), size=7, pad=2)
-    return figure
-
-
-def strips(samples: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:
-    figure, grid = _rows(len(samples), max(map(len, samples.values())))
-    for axes, (name, levels) in zip(grid, samples.items(), strict=True):
-        _draw_row(axes, [_flat(graph, levels["full"]) for graph in levels.values()], look(0)[0], unit, is_image)
-        axes[0].set_ylabel(short(name, 22))
-        for own, (level, graph) in zip(axes, levels.items(), strict=True):
-            own.set_title(f"{level}: {graph.n_nodes:,} nodes", size=8, pad=2)
-    return figure
-
-
-def roses(groups: dict[str, dict[str, ShapeGraph]]) -> Figure:
-    figure, axes = panels(len(groups), 6, 1.6, 1.8, subplot_kw={"projection": "polar"})
-    shares = [np.mean([_rose(graph) for graph in graphs.values()], axis=0) for graphs in groups.values()]
-    edges = np.repeat((np.arange(ROSE_BINS + 1) - 0.5) * 2 * np.pi / ROSE_BINS, 2)[1:-1]
-    for index, (own, group, share) in enumerate(zip(axes, groups, shares, strict=True)):
-        own.fill(edges, np.repeat(share, 2), color=look(index, group)[0], lw=0)
-        own.plot(np.linspace(0, 2 * np.pi, 60), [1 / ROSE_BINS] * 60, color="black", lw=0.6, ls=":")
-        own.set(ylim=(0, 1.05 * np.max(shares)), xticks=[], yticks=[], title=short(group, 20))
-    return figure
-
-
-def _rose(graph: ShapeGraph) -> Array:
-    """Length by direction, from the graph's own mean direction; in 3D, within the plane of its two main directions."""
-    axes = np.linalg.eigh((graph.tangents * graph.step_lengths[:, None]).T @ graph.tangents)[1][:, :-3:-1]
-    flat = graph.steps @ axes @ [1, 1j]
-    half = np.bincount(
-        np.rint(np.angle(flat) / (2 * np.pi) * ROSE_BINS).astype(int) % (ROSE_BINS // 2), np.abs(flat), ROSE_BINS // 2
+    page.figure(
+        "direction_roses",
+        drawings.roses(graphs_of(averaged)),
+        "Share of length by direction, each graph turned so that its mean direction is horizontal; mean of up to "
+        f"{ROSE_SAMPLES} graphs a group. The dotted circle is no preference.",
     )
-    return np.tile(half, 2) / (2 * half.sum())

@@ -1,0 +1,118 @@
+"""The samples in a folder, and what its subfolders say about them."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from morphograph.errors import InputError
+from morphograph.io.formats import FORMATS, ending
+from morphograph.io.sheets import Row
+from morphograph.plan.folder import RECORD
+
+SEX_NAMES = {"m", "f", "male", "female", "males", "females"}
+# A few images beside this many times as many traces or networks are pictures of them.
+PICTURE_RATIO = 5
+
+
+class Tree(NamedTuple):
+    """The rows of a sheet. `levels` are the columns made from folder levels, from the top down."""
+
+    rows: list[Row]
+    levels: list[str]
+
+
+def files_by_kind(folder: Path) -> dict[str, list[Path]]:
+    """Every file with a known ending, without hidden folders and morphograph's own results."""
+    by_kind: dict[str, list[Path]] = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not _is_passed_over(Path(parent, name)))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if kind := _kind_of(path):
+                by_kind.setdefault(kind, []).append(path)
+    return by_kind
+
+
+def _is_passed_over(folder: Path) -> bool:
+    return folder.name.startswith((".", "__")) or (folder / RECORD).exists() or (folder / "work/design.tsv").exists()
+
+
+def masks_are_incidental(by_kind: dict[str, list[Path]]) -> bool:
+    """Images beside warps are their sources, and a few beside many other files are pictures of them."""
+    if "mask" not in by_kind:
+        return False
+    return "warp" in by_kind or PICTURE_RATIO * len(by_kind["mask"]) <= max(map(len, by_kind.values()))
+
+
+def _kind_of(path: Path) -> str | None:
+    known = ending(path)
+    if "inverse" in path.name.lower() and known in (".nii", ".nii.gz", None):
+        return None
+    if path.suffix.lower() == ".h5":
+        return "warp"
+    if known in (".nii", ".nii.gz"):
+        from morphograph.brain.warps import open_image
+
+        try:
+            return "warp" if len(open_image(path).shape) == 5 else "mask"
+        except InputError:
+            return "warp" if "warp" in path.name.lower() else "mask"
+    return FORMATS[known][0] if known else None
+
+
+def read_tree(folder: Path, files: list[Path], kind: str) -> Tree:
+    """A row for each file, with a column for each level of subfolders at which the files part ways."""
+    paths = [path.relative_to(folder) for path in files]
+    columns = _level_columns(paths)
+    rows = []
+    for index, (path, name) in enumerate(zip(paths, _sample_names(paths), strict=True)):
+        row = {"sample": name, "path": path.as_posix(), "group": ""}
+        row |= {column: cells[index] for column, cells in columns.items()}
+        affine = path.with_name(re.sub(r"1Warp\.nii(\.gz)?$", "0GenericAffine.mat", path.name))
+        if kind == "warp" and affine != path and (folder / affine).exists():
+            row["affine"] = affine.as_posix()
+        rows.append(row)
+    return Tree(rows, list(columns))
+
+
+def _sample_names(paths: list[Path]) -> list[str]:
+    """The file's name without its ending, or its whole path where that name recurs."""
+    stems = [path.name[: -len(ending(path) or path.suffix)] for path in paths]
+    stems = [re.sub(r"_?\d?Warp$|\.CNG$", "", stem) or stem for stem in stems]
+    repeats = Counter(stems)
+    return [stem if repeats[stem] == 1 else path.as_posix() for stem, path in zip(stems, paths, strict=True)]
+
+
+def _level_columns(paths: list[Path]) -> dict[str, list[str]]:
+    """The top level is the group. Below it, one of M and F is the sex, and one more is the subject."""
+    depth = max(len(path.parent.parts) for path in paths)
+    padded = [path.parent.parts + ("",) * (depth - len(path.parent.parts)) for path in paths]
+    levels = {number: list(cells) for number, cells in enumerate(zip(*padded, strict=True), 1) if len(set(cells)) > 1}
+    names = {number: f"folder_{number}" for number in levels}
+    below = list(levels)
+    if below and not len(set(levels[below[0]])) == len(paths) > 2:  # that would be a folder for each sample
+        names[below.pop(0)] = "group"
+        sexes = [number for number in below if {cell.lower() for cell in levels[number]} <= SEX_NAMES][:1]
+        names |= dict.fromkeys(sexes, "sex")
+        if subject := _subject_level({number: levels[number] for number in below if number not in sexes}, padded):
+            names[subject] = "subject"
+            levels[subject] = _distinct_subjects(levels[subject], levels[sexes[0]] if sexes else None)
+    return {names[number]: cells for number, cells in levels.items()}
+
+
+def _subject_level(levels: dict[int, list[str]], folders: list[tuple[str, ...]]) -> int | None:
+    """The level with most different names: regions and batches recur, and animals do not.
+
+    A level with a folder for each file counts only if there is no other.
+    """
+    complete = [number for number, cells in levels.items() if all(cells)]
+    shared = [number for number in complete if len({folder[:number] for folder in folders}) < len(folders)]
+    return max(shared or complete, key=lambda number: len(set(levels[number])), default=None)
+
+
+def _distinct_subjects(names: list[str], sexes: list[str] | None) -> list[str]:
+    """F/1 and M/1 are two animals. One name in two groups stays one subject, which is safe either way."""
+    if sexes is None or len(set(zip(names, sexes, strict=True))) == len(set(names)):
+        return names
+    return [f"{sex}/{name}" for sex, name in zip(sexes, names, strict=True)]

@@ -1,0 +1,147 @@
+"""The jobs that compare, cluster and classify tables of features, whatever those were measured on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from morphograph.config.catalogue import COVARIATE_MODEL, COVARIATES, CURVES, FEATURE_SETS, GROMOV_WASSERSTEIN, MODELS
+from morphograph.config.settings import Analysing, Study
+from morphograph.plan.jobs import JobList, Output, module_of
+from morphograph.study.design import Design
+from morphograph.study.estimability import size_problems
+
+# Analyses of larger cohorts ask for several threads.
+LARGE_COHORT, THREADS_OF_LARGE = 1000, 4
+
+
+@dataclass
+class Measured:
+    """What there is to analyse at one level: tables by feature set, and for graphs perhaps more."""
+
+    tables: dict[str, Output] = field(default_factory=dict)
+    distances: list[Output] = field(default_factory=list)
+    clouds: Output | None = None
+
+
+def possible_analyses(settings: Analysing, design: Design) -> list[str]:
+    """Those asked for that the design allows: comparing needs two groups or a predictor, classifying two groups."""
+    allowed = {"compare": design.has_contrast, "cluster": True, "classify": bool(design.pairs)}
+    return [name for name in settings.analyses if allowed[name]]
+
+
+def analysis_problems(settings: Analysing, study: Study, design: Design) -> Iterator[str]:
+    """A comparison with nothing to estimate. Two lone files in two folders are no such mistake: they get features."""
+    is_designed = design.subject_column or study.groups or study.predictor or study.covariates or study.interaction
+    if "compare" not in settings.analyses or not is_designed:
+        return
+    if design.has_contrast:
+        yield from size_problems(design, every_group_needed=False)
+    elif study.covariates or study.interaction:
+        yield "there is nothing to estimate: `covariates` and `interaction` need two groups or a `predictor`."
+
+
+class AnalysisPlanner:
+    """`tables` are the result tables by name; `correlations` are those of the full level, by feature set."""
+
+    def __init__(self, jobs: JobList, settings: Analysing, design: Design, final_design: Output, seed: int) -> None:
+        self.jobs, self.settings, self.design, self.final_design, self.seed = jobs, settings, design, final_design, seed
+        self.threads = THREADS_OF_LARGE if len(design) > LARGE_COHORT else 1
+        self.tables: dict[str, Output] = {}
+        self.correlations: dict[str, Output] = {}
+        self._parts: dict[str, list[Output]] = {}
+
+    def plan(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
+        """Every possible analysis at every level. `order` is that of the feature sets in the tables."""
+        planners = {"compare": self._compare, "cluster": self._cluster, "classify": self._classify}
+        for analysis in possible_analyses(self.settings, self.design):
+            planners[analysis](levels, order)
+        for table, parts in self._parts.items():
+            self.gather(table, parts)
+
+    def gather(self, table: str, parts: list[Output]) -> None:
+        """One tidy table from the parts that jobs write."""
+        primary = self.settings.features.primary if table == "differences" else ()
+        job = self.jobs.add("gather_table", {"table": table}, inputs={"parts": parts}, params={"primary": primary})
+        self.tables[table] = job["table"]
+
+    def _add(self, step: str, wildcards: dict[str, Any], inputs: dict[str, Any], settings: Any, **more: Any) -> Any:
+        params = {"settings": settings, "seed": self.seed} | more.pop("params", {})
+        return self.jobs.add(step, wildcards, inputs={"design": self.final_design, **inputs}, params=params, **more)
+
+    def _collect(self, table: str, part: Output) -> None:
+        self._parts.setdefault(table, []).append(part)
+
+    def _compare(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
+        for level, measured in levels.items():
+            for name, table in measured.tables.items():
+                job = self._add(
+                    "compare_groups",
+                    {"level": level, "feature_set": name},
+                    {"features": table},
+                    self.settings.compare,
+                    params={"primary": self.settings.features.primary},
+                )
+                if self.design.pairs:
+                    self._collect("distances", job["distances"])
+                self._collect("differences", job["differences"])
+                if level == "full":
+                    self.correlations[name] = job["correlations"]
+
+    def _cluster(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
+        for level, measured in levels.items():
+            for name in order:
+                is_matrix = name == GROMOV_WASSERSTEIN
+                data = {"distances": measured.distances} if is_matrix else {"features": measured.tables[name]}
+                keys = {"level": level, "feature_set": name}
+                job = self._add("cluster", keys, data, self.settings.cluster, threads=self.threads)
+                self._collect("clustering", job["clustering"])
+                self._collect("embedding", job["embedding"])
+
+    def _classify(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
+        settings = self.settings.classify
+        sets = list(levels["full"].tables)
+        held_out: list[Output] = []
+        for name, model in classifiers(settings.models, sets):
+            for level, measured in levels.items():
+                keys = {"level": level, "feature_set": name, "model": model}
+                held_out += self._train(keys, measured) if name == CURVES else self._fit(keys, measured)
+        if not held_out:
+            return
+        if self.design.covariates:
+            held_out += self._fit({"level": "full", "feature_set": COVARIATES, "model": COVARIATE_MODEL}, None)
+        scores = self.jobs.add("score_classifiers", inputs={"held_out": held_out})
+        self.tables |= {name: scores[name] for name in scores.outputs}
+        for level, measured in levels.items() if settings.paper_grid else ():
+            for name, table in measured.tables.items():
+                job = self._add("search_paper_grid", {"level": level, "feature_set": name}, {"features": table}, None)
+                self._collect("svm_grid", job["svm_grid"])
+
+    def _fit(self, keys: dict[str, str], measured: Measured | None) -> list[Output]:
+        """One model on one table, or with no `measured` on the covariates alone."""
+        inputs = {"features": measured.tables[keys["feature_set"]]} if measured else {}
+        modules = [module_of(MODELS[keys["model"]].target)]
+        job = self._add("classify", keys, inputs, self.settings.classify, modules=modules, threads=self.threads)
+        if measured:
+            self._collect("importances", job["importances"])
+            if "" in self.design.groups:
+                self._collect("predictions", job["unlabelled"])
+        return [job["held_out"]]
+
+    def _train(self, keys: dict[str, str], measured: Measured) -> list[Output]:
+        """A job for each split, and one more that is fitted on all labelled samples to predict the others."""
+        settings, modules = self.settings.classify, [module_of(MODELS[keys["model"]].target)]
+        jobs = [
+            self._add("train_network", keys | {"part": part}, {"clouds": measured.clouds}, settings, modules=modules)
+            for part in range(settings.splits + ("" in self.design.groups))
+        ]
+        for final in jobs[settings.splits :]:
+            self._collect("predictions", final["unlabelled"])
+        return [job["held_out"] for job in jobs[: settings.splits]]
+
+
+def classifiers(models: Sequence[str] | None, feature_sets: Sequence[str]) -> list[tuple[str, str]]:
+    """(feature set, model) pairs. Unless models are named, each set has its own; other tools' tables get `auto`."""
+    if not models:
+        return [(name, FEATURE_SETS.get(name, FEATURE_SETS["extended"]).model) for name in feature_sets]
+    on_tables = [(name, model) for name in feature_sets for model in models if not MODELS[model].neural]
+    return on_tables + [(CURVES, model) for model in models if MODELS[model].neural]

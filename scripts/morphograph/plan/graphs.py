@@ -1,0 +1,210 @@
+"""The planner for traces, masks and networks."""
+
+import os
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, MAX_EMBEDDED, MODELS, REDUCTION_METHODS
+from morphograph.errors import InputError
+from morphograph.io.files import InputFile
+from morphograph.io.formats import format_of
+from morphograph.io.sheets import Row, Sheet, number, read_sheet
+from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_problems, possible_analyses
+from morphograph.plan.batches import make_batches, megabytes
+from morphograph.plan.dataset import Dataset
+from morphograph.plan.jobs import Job, JobList, Output, module_of
+from morphograph.study.design import Design
+from morphograph.study.members import FileFinder, Member
+
+# Gromov-Wasserstein distances are shared out among jobs.
+PAIRS_PER_JOB, MAX_DISTANCE_JOBS = 1500, 500
+# The graphs of each batch, by the batch's name.
+Store = dict[str, Output]
+
+
+class GraphDataset(Dataset):
+    """Files become graphs, perhaps at several levels, and then tables of features."""
+
+    check_step, report_step = "check_quality", "report_cohort"
+    other_steps = ("feature_table",)
+
+    @property
+    def levels(self) -> list[str]:
+        """`full`, and with `reduce` the trimmed graph and each resolution."""
+        reduce = self.settings.measuring.reduce
+        if not reduce:
+            return ["full"]
+        return ["full", "trimmed", *(f"{share:g}" for share in sorted(reduce.resolutions, reverse=True))]
+
+    @property
+    def _networks(self) -> list[str]:
+        return [model for model in self.settings.analysing.classify.models or () if MODELS[model].neural]
+
+    def setting_problems(self) -> Iterator[str]:
+        """Also a missing PyTorch, and a sheet of places that cannot be read."""
+        yield from super().setting_problems()
+        if self._networks and not self.run.with_conda and not find_spec("torch"):
+            yield (
+                f"the model '{self._networks[0]}' needs PyTorch, which is not installed. Run `pip install \".[deep]\"` "
+                "in the morphograph folder (or `pip install torch`), or add `--sdm conda` to the command."
+            )
+        osm = self.settings.source and self.settings.source.osm
+        if osm and os.path.isfile(osm.places):
+            try:
+                read_sheet(osm.places, ["sample"])
+            except InputError as error:
+                yield str(error)
+
+    def read_sheet(self) -> Sheet:
+        """With `tile_size`, it must also say where each tile is."""
+        sheet = super().read_sheet()
+        for column in ("lat", "lon") if self.settings.reading.tile_size else ():
+            if column not in sheet.columns:
+                raise InputError(f"has no column '{column}', which `tile_size` needs. Add it.")
+        return sheet
+
+    def member(self, finder: FileFinder, row: Row, line: int) -> Member | None:
+        """A file of the dataset's kind, and for tiles their centre."""
+        member = finder.member(row, "path", line)
+        if member is None:
+            return None
+        try:
+            format_of(member.path, self.settings.kind)
+        except InputError as error:
+            finder.note(line, f"{member.written} {error.message}")
+        if member.path.lower().endswith(".shp") and os.path.exists(crs_file := f"{member.path[:-4]}.prj"):
+            member = member._replace(companions=(InputFile(crs_file),))
+        if not self.settings.reading.tile_size:
+            return member
+        lat, lon = number(row["lat"]), number(row["lon"])
+        if lat is None or lon is None or abs(lat) > 90 or abs(lon) > 360:
+            finder.note(line, "`tile_size` needs lat and lon in decimal degrees. Correct them.")
+            return None
+        return member._replace(centre=(lat, lon))
+
+    def design_problems(self, design: Design, members: list[Member]) -> Iterator[str]:
+        """Also more samples than pairwise distances allow."""
+        yield from analysis_problems(self.settings.analysing, self.settings.study, design)
+        if self._wants_distances and len(design) > MAX_EMBEDDED:
+            yield (
+                f"has {len(design):,} samples for {GROMOV_WASSERSTEIN}, and the limit is {MAX_EMBEDDED:,}. Compare it "
+                "on a subset."
+            )
+
+    @property
+    def _wants_distances(self) -> bool:
+        settings = self.settings
+        return GROMOV_WASSERSTEIN in settings.measuring.feature_sets and "cluster" in settings.analysing.analyses
+
+    def plan(self, jobs: JobList) -> None:
+        """Read, check, reduce, measure, analyse and report."""
+        settings = self.settings
+        readers = self._plan_reading(jobs)
+        check = jobs.add(
+            self.check_step,
+            inputs={"records": [job["records"] for job in readers.values()]},
+            params={"study": self.planned_study, "reduce": settings.measuring.reduce},
+        )
+        design, full = check["design"], {batch: job["graphs"] for batch, job in readers.items()}
+        analyses = AnalysisPlanner(jobs, settings.analysing, self.checked.design, design, self.run.seed)
+        stores = {"full": full, "reduced": self._plan_reduction(jobs, full, design, analyses)}
+        levels = self._plan_measuring(jobs, stores, design)
+        if settings.measuring.branch_table:
+            analyses.gather("branches", self._plan_branches(jobs, full, design))
+        analyses.plan(levels, settings.measuring.feature_sets)
+        files = {
+            "design": design,
+            "tables": {"qc": check["table"], **analyses.tables},
+            "features": levels["full"].tables,
+            "correlations": analyses.correlations,
+            "graphs": {store: list(graphs.values()) for store, graphs in stores.items()},
+        }
+        if settings.kind == "mask":
+            files["overlays"] = self._plan_overlays(jobs, full, design)
+        self.plan_report(jobs, files)
+
+    def _plan_reading(self, jobs: JobList) -> dict[str, Job]:
+        told = {"kind": self.settings.kind, "reading": self.settings.reading}
+        return {
+            batch: jobs.add(
+                "read_graphs",
+                {"batch": batch},
+                params=told | {"members": members},
+                megabytes=megabytes(members),
+            )
+            for batch, members in make_batches(self.checked.members, self.settings.kind, self.run.batch_size).items()
+        }
+
+    def _plan_reduction(self, jobs: JobList, full: Store, design: Output, analyses: AnalysisPlanner) -> Store:
+        reduce = self.settings.measuring.reduce
+        if not reduce:
+            return {}
+        details = {"params": {"settings": reduce}, "modules": [module_of(REDUCTION_METHODS[reduce.method].target)]}
+        reducers = {
+            batch: jobs.add("reduce_graphs", {"batch": batch}, inputs={"graphs": graphs}, gate=design, **details)
+            for batch, graphs in full.items()
+        }
+        analyses.gather("reduction", [job["sizes"] for job in reducers.values()])
+        reduced = {batch: job["graphs"] for batch, job in reducers.items()}
+        for level in self.levels[1:]:
+            jobs.add("export_graphs", {"level": level}, inputs={"graphs": list(reduced.values())}, gate=design)
+        return reduced
+
+    def _plan_measuring(self, jobs: JobList, stores: dict[str, Store], design: Output) -> dict[str, Measured]:
+        measuring = self.settings.measuring
+        sets = [name for name in measuring.feature_sets if name != GROMOV_WASSERSTEIN]
+        features = {
+            (store, name): [
+                jobs.add(
+                    "measure_graphs",
+                    {"store": store, "feature_set": name, "batch": batch},
+                    inputs={"graphs": graphs},
+                    params={"bending_scale": measuring.bending_scale},
+                    gate=design,
+                    modules=[module_of(FEATURE_SETS[name].target)],
+                )["features"]
+                for batch, graphs in stores[store].items()
+            ]
+            for store in stores
+            for name in sets
+        }
+        levels = {}
+        for level in self.levels:
+            store = "full" if level == "full" else "reduced"
+            measured = levels[level] = Measured()
+            for name in sets:
+                inputs = {"design": design, "features": features[store, name]}
+                job = jobs.add("feature_table", {"level": level, "feature_set": name}, inputs=inputs)
+                measured.tables[name] = job["table"]
+            self._plan_points(jobs, level, measured, list(stores[store].values()), design)
+        return levels
+
+    def _plan_points(self, jobs: JobList, level: str, measured: Measured, graphs: list[Output], design: Output) -> None:
+        """The graphs as evenly spread points, for the networks and for Gromov-Wasserstein distances."""
+        analysing, inputs = self.settings.analysing, {"graphs": graphs}
+        if self._networks and "classify" in possible_analyses(analysing, self.checked.design):
+            params = {"points": analysing.classify.points}
+            job = jobs.add("sample_clouds", {"level": level}, inputs=inputs, params=params, gate=design)
+            measured.clouds = job["clouds"]
+        if self._wants_distances:
+            told = {"settings": self.settings.measuring.gromov_wasserstein}
+            spaces = jobs.add("sample_spaces", {"level": level}, inputs=inputs, params=told, gate=design)["spaces"]
+            pairs = len(self.checked.members) * (len(self.checked.members) - 1) // 2
+            parts = min(max(pairs // PAIRS_PER_JOB, 2), MAX_DISTANCE_JOBS)
+            params = told | {"parts": parts, "seed": self.run.seed}
+            for part in range(parts):
+                job = jobs.add(
+                    "gromov_wasserstein", {"level": level, "part": part}, inputs={"spaces": spaces}, params=params
+                )
+                measured.distances.append(job["distances"])
+
+    def _plan_branches(self, jobs: JobList, full: Store, design: Output) -> list[Output]:
+        params = {"bending_scale": self.settings.measuring.bending_scale}
+        return [
+            jobs.add("list_branches", {"batch": batch}, inputs={"graphs": graphs}, params=params, gate=design)["table"]
+            for batch, graphs in full.items()
+        ]
+
+    def _plan_overlays(self, jobs: JobList, full: Store, design: Output) -> Output:
+        params = {"members": self.checked.members, "reading": self.settings.reading}
+        return jobs.add("overlay_masks", inputs={"graphs": list(full.values())}, params=params, gate=design)["index"]

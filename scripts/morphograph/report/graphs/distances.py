@@ -1,0 +1,87 @@
+"""The finding and the section on the morphological distance between groups."""
+
+from typing import Any
+
+import pandas as pd
+
+from morphograph.io.tables import read_table
+from morphograph.report.graphs import charts
+from morphograph.report.graphs.effects import leading_set
+from morphograph.report.page import Page
+from morphograph.report.results import ALPHA, Results
+from morphograph.report.style import heat_map
+
+MAX_FEATURES, MAX_PAIRS = 40, 28
+COLUMNS = {
+    "feature_set": "Features",
+    "group_a": "Group A",
+    "group_b": "Group B",
+    "md": "MD",
+    "null_mean": "By chance",
+    "md_relative": "Relative",
+    "p": "Holm p",
+    "p_smallest": "Smallest p possible",
+}
+
+
+def add(page: Page, results: Results) -> None:
+    """Add the finding and the section."""
+    distances, differences = results.table("distances", "full"), results.table("differences", "full")
+    if distances.empty:
+        return
+    sets = list(distances["feature_set"].unique())
+    name = leading_set(differences[differences["feature_set"].isin(sets)])
+    own = distances[distances["feature_set"] == name]
+    page.findings.append(_finding(own, name, results))
+    page.section("Group distances")
+    adjusted = " The features are first adjusted for the covariates." if results.design.covariates else ""
+    page.text(
+        "MD is the length of the vector of Wasserstein distances between two groups, one for each feature, with "
+        "correlated features weighed down. Two samples of one population also have an MD above zero, so read it "
+        f"beside its mean under relabelling.{adjusted}"
+    )
+    figure = charts.distance_map(own, results.groups)
+    page.figure("distances", figure, f"Morphological distance on '{name}'; * marks Holm p < {ALPHA}.")
+    page.table(distances, COLUMNS, "Every pair that was compared (distances.tsv).")
+    _by_feature(page, results, sets[0])
+
+
+def _finding(pairs: pd.DataFrame, feature_set: str, results: Results) -> str:
+    pairs = pairs.assign(excess=pairs["md"] - pairs["null_mean"]).sort_values("excess", ascending=False)
+    testable, far = pairs[pairs["p_smallest"] < ALPHA], next(pairs.itertuples())
+    if testable.empty:
+        return (
+            f"The test of overall shape (MD) cannot reach p < {ALPHA} on this design: its {results.independent} allow "
+            f"so few relabellings that the smallest possible p is {pairs['p_smallest'].min():.2g}. Go by the features."
+        )
+    if len(pairs) == 1:
+        verdict = "differ" if far.p < ALPHA else "were not shown to differ"
+        return (
+            f"{far.group_a} and {far.group_b} {verdict} in overall shape ('{feature_set}' features: {_figures(far)})."
+        )
+    found = testable[testable["p"] < ALPHA]
+    sentence = (
+        f"{len(found)} of {len(testable)} pairs of groups were shown to differ in overall shape ('{feature_set}' "
+        f"features, Holm p < {ALPHA}). Farthest apart beyond chance are {far.group_a} and {far.group_b} "
+        f"({_figures(far)})."
+    )
+    if untestable := len(pairs) - len(testable):
+        sentence += f" For {untestable} more, the test cannot reach {ALPHA} with so few {results.independent}."
+    return sentence
+
+
+def _figures(pair: Any) -> str:
+    return f"MD {pair.md:.2f} against {pair.null_mean:.2f} by chance, p = {pair.p:.2g}"
+
+
+def _by_feature(page: Page, results: Results, feature_set: str) -> None:
+    correlations = read_table(results.files["correlations"][feature_set]).set_index("feature")
+    which = f" (the first {MAX_FEATURES})" if len(correlations) > MAX_FEATURES else ""
+    correlations = correlations.iloc[:MAX_FEATURES, :MAX_FEATURES]
+    differences, names = results.table("differences", "full"), list(correlations.index)
+    shown = differences[(differences["feature_set"] == feature_set) & differences["feature"].isin(names)]
+    if len(results.design.pairs) <= MAX_PAIRS and shown["wasserstein"].notna().any():
+        caption = f"Wasserstein distance of each '{feature_set}' feature, scaled to [0, 1], for each pair of groups."
+        page.figure("wasserstein", charts.wasserstein_map(shown), caption)
+    figure = heat_map(correlations.to_numpy(), names, names, "Spearman correlation", (-1, 1))
+    page.figure("correlations", figure, f"Correlation between the '{feature_set}' features{which}.")

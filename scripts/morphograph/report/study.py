@@ -1,0 +1,106 @@
+"""What both tracks' pages say about the study: its design, what was left out, and how it was tested."""
+
+from itertools import pairwise
+
+from morphograph import __version__
+from morphograph.errors import counted, listing
+from morphograph.plan.running import LIBRARIES
+from morphograph.report.page import Page
+from morphograph.report.results import Results
+from morphograph.study.contrasts import contrasts_of
+from morphograph.study.design import Design
+from morphograph.study.estimability import near_confounders
+
+NAMED_EXCLUSIONS = 5
+
+
+def subject_sentence(results: Results) -> str:
+    """Which column, if any, made the subjects."""
+    design = results.design
+    if design.subject_guessed:
+        return (
+            f"The subject is the unit of every test: the column '{design.subject_column}' was taken for it by its name "
+            "(`subject` changes that)."
+        )
+    if design.subject_column:
+        return f"The subject ('{design.subject_column}') is the unit of every test."
+    if results.settings.study.subject:
+        return "Rows count as independent (`subject: none`)."
+    return "No column names a subject, so rows count as independent; if they share animals or people, set `subject`."
+
+
+def design_sentence(design: Design) -> str:
+    """What is estimated, beyond a plain difference between independent groups."""
+    clauses = []
+    if design.predictor:
+        clauses.append(f"The effect is the slope on '{design.predictor.name}'")
+    elif design.compared:
+        clauses.append(f"The reference group is {design.compared[0]}")
+    if design.covariates:
+        clauses.append(
+            f"{'and effects are' if clauses else 'Effects are'} adjusted for {', '.join(c.name for c in design.covariates)}"
+        )
+    sentences = [", ".join(clauses) + "."] if clauses else []
+    if design.interaction:
+        sentences.append(f"It is also tested whether the effect differs by '{design.interaction.name}'.")
+    if repeated := _repeated_subjects(design):
+        sentences.append(f"{counted(repeated, 'subject')} seen in more than one condition count as repeated measures.")
+    return " ".join(sentences)
+
+
+def _repeated_subjects(design: Design) -> int:
+    subjects = [block.subject for block in design.blocks]
+    return len({first for first, second in pairwise(subjects) if first == second})
+
+
+def confounders(design: Design) -> dict[str, str]:
+    """For each contrast whose term a covariate nearly determines, a sentence that says so."""
+    found = (
+        {contrast.name: near_confounders(design, contrast) for contrast in contrasts_of(design)}
+        if design.covariates
+        else {}
+    )
+    return {name: f" Caution: {text}." for name, text in found.items() if text}
+
+
+def notices(page: Page, results: Results) -> None:
+    """Exclusions, and whatever else the jobs have noted, go to the top. Exclusions are also listed in this section."""
+    qc = results.table("qc")
+    excluded = qc[qc["status"] != "ok"]
+    if excluded.empty:
+        page.text("No sample was excluded.")
+    else:
+        page.notices.append(f"Excluded {len(excluded):,} of {len(qc):,} samples; qc.tsv has each reason.")
+        page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
+        page.table(excluded, {"sample": "Sample", "group": "Group", "reason": "Reason"}, "Excluded samples (qc.tsv).")
+    noted = (notice for receipt in results.receipts.values() for notice in receipt.notices)
+    page.notices += [notice for notice in dict.fromkeys(noted) if not notice.startswith("Excluded ")]
+
+
+def model_sentences(results: Results, what: str, permutations: int, moderated: bool = False) -> str:
+    """How `what` (such as "each feature") was tested, for a methods paragraph."""
+    design = results.design
+    terms = [f"'{design.predictor.name}'" if design.predictor else "group"]
+    if design.interaction:
+        terms.append(f"'{design.interaction.name}' and, in a second model, their interaction")
+    adjusted = f", adjusted for {listing(c.name for c in design.covariates)}" if design.covariates else ""
+    averaged = (
+        f" was averaged within each subject ('{design.subject_column}') and condition, and"
+        if design.subject_column
+        else ""
+    )
+    return (
+        f"{what.capitalize()}{averaged} was fitted by a linear model of {', '.join(terms)}{adjusted}, with CR2 errors "
+        f"clustered by {results.independent[:-1]} and Satterthwaite's degrees of freedom"
+        f"{', the variances moderated across features as in limma' if moderated else ''}. False discovery rates are "
+        f"Benjamini and Hochberg's and family-wise p values are from the largest t, both calibrated by at least "
+        f"{permutations:,} Freedman-Lane relabellings of whole {results.independent} or their conditions; where a "
+        "design allowed too few relabellings, the model's p values and Bonferroni's rule were used."
+    )
+
+
+def software_sentence(results: Results) -> str:
+    """The versions that the jobs ran with."""
+    versions = {name: version for receipt in results.receipts.values() for name, version in receipt.versions.items()}
+    libraries = ", ".join(f"{name} {versions[name]}" for name in ("Python", *LIBRARIES) if name in versions)
+    return f"The analysis used morphograph {__version__} with seed {results.seed} ({libraries})."
