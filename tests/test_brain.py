@@ -9,7 +9,8 @@ from skimage.measure import label
 from builders import save_warp
 from morphograph import InputError, log_jacobian
 from morphograph.brain.communities import communities
-from morphograph.brain.parcels import parcellate, parcellate_file
+from morphograph.brain.cutting import parcellate
+from morphograph.brain.parcels import parcellate_file
 from morphograph.brain.profiles import parcel_profiles
 from morphograph.brain.warps import Grid
 from morphograph.config.settings import Atlas, Communities

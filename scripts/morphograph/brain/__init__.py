@@ -1,1 +1,1 @@
-"""Brain warps: log-Jacobians, parcels, profiles, weighted degree and parcel-wise tests."""
+"""Brain warps: log-Jacobians, parcels, their profiles and what is measured on them."""

@@ -6,12 +6,14 @@ import nibabel
 import numpy as np
 
 from morphograph.arrays import Array
+from morphograph.brain.grouping import Grouping
 from morphograph.brain.warps import Grid, grid_of, image_data, open_image
 from morphograph.errors import StrPath
 from morphograph.io.files import atomic
 
 
 def save_volume(values: Array, grid: Grid, path: StrPath) -> None:
+    """Write an (x, y, z) array as a NIfTI image on `grid`."""
     image = nibabel.Nifti1Image(values, grid.affine)
     image.header.set_xyzt_units("mm")
     with atomic(path) as partial:
@@ -19,6 +21,8 @@ def save_volume(values: Array, grid: Grid, path: StrPath) -> None:
 
 
 class Parcellation:
+    """A saved volume of parcel `numbers`, which run from 1 to `size` and are 0 outside the parcels."""
+
     def __init__(self, path: StrPath) -> None:
         image = open_image(path)
         self.grid = grid_of(image)
@@ -38,14 +42,10 @@ class Parcellation:
     @cached_property
     def slot(self) -> Array:
         """For each voxel of `inside`, its place within its parcel."""
-        counts = np.bincount(self.owner)
-        slot = np.empty(len(self.owner), np.int64)
-        slot[np.argsort(self.owner, kind="stable")] = np.arange(len(slot)) - np.repeat(
-            np.cumsum(counts) - counts, counts
-        )
-        return slot
+        return Grouping(self.owner).ranks(np.argsort(self.owner, kind="stable"))
 
     def paint(self, values: Array, path: StrPath, background: float = 0) -> None:
         """Save a map of one value per parcel; undefined ones look like the background."""
-        table = np.nan_to_num(np.append(background, values), nan=background)
-        save_volume(table.astype(np.float32 if values.dtype.kind == "f" else np.int32)[self.numbers], self.grid, path)
+        value_of_number = np.nan_to_num(np.append(background, values), nan=background)
+        dtype = np.float32 if values.dtype.kind == "f" else np.int32
+        save_volume(value_of_number.astype(dtype)[self.numbers], self.grid, path)

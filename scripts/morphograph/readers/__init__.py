@@ -13,6 +13,7 @@ from morphograph.config.settings import DatasetSettings, Reading
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.formats import format_of
+from morphograph.readers.faults import exposing_machine_faults
 from morphograph.readers.finishing import finish
 from morphograph.readers.geography import place
 
@@ -73,7 +74,7 @@ def read_whole(
     """All that a file holds as one graph, or the tile of a network about `centre` (lat, lon)."""
     kind, module = format_of(path, kind)
     reader = import_module(f"{__name__}.{module}")
-    with reading(path, f"{kind} file"):
+    with exposing_machine_faults(path), reading(path, f"{kind} file"):
         content = reader.read(path, settings)
         segments = place(content, settings, centre) if kind == "network" else content
         return finish(segments, kind, settings)

@@ -1,92 +1,166 @@
 """Which pixels of a mask file are the object."""
 
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.errors import InputError
 
+RGBA_CHANNELS = 4
+# An opaque part that covers less of the image than this is a drawing, whatever its colours.
+MAX_DRAWING_SHARE = 0.4
+# A pixel is light above this share of the way from the lowest value to the highest.
+LIGHT_LEVEL = 0.75
+
+# Colours are counted on about this many pixels.
+SAMPLED_OPAQUE_PIXELS = 10_000
+SAMPLED_PIXELS = 200_000
+
+# A label image has one background colour, and either few classes or objects that are flat inside.
+MIN_BACKGROUND_SHARE = 0.4
 MAX_CLASSES = 16
+MIN_FLAT_SHARE = 0.95
+
+# A blurred mask, in contrasts from 0 (background) to 1. Those between the two grey levels belong to neither.
+OBJECT_CONTRAST = 0.5
+LOWEST_GREY, HIGHEST_GREY = 0.25, 0.75
+MAX_OBJECT_SHARE = 0.5
+MAX_GREYS_PER_OBJECT_PIXEL = 0.6
+MIN_MEDIAN_INSIDE = 0.85
+MAX_MEAN_OUTSIDE = 0.05
 
 
 def foreground(pixels: Array, threshold: float | None = None, side: str = "auto") -> Array:
-    """`pixels` ends in a channel axis. `side` says whether the object is `bright` or `dark`."""
-    pixels = np.nan_to_num(pixels) if pixels.dtype.kind == "f" else pixels
-    pixels = pixels.view(np.uint8) if pixels.dtype == bool else pixels
-    opaque = None
-    if pixels.shape[-1] == 4:
-        pixels, alpha = pixels[..., :3], pixels[..., 3]
-        if alpha.min() != alpha.max():
-            opaque = alpha > (float(alpha.min()) + float(alpha.max())) / 2
-            colours = pixels[opaque]
-            if threshold is None and _is_drawing(colours, opaque):
-                return opaque
-            pixels = np.where(opaque[..., None], pixels, _commonest(colours))
-    channels = [pixels[..., k] for k in range(pixels.shape[-1])]
-    if all(np.array_equal(channels[0], other) for other in channels[1:]):
-        channels = channels[:1]
-    if threshold is not None:
-        bright = np.maximum.reduce(channels) > threshold
-        mask = ~bright if side == "dark" else bright
-    else:
-        mask = _unlike_background([np.ascontiguousarray(channel) for channel in channels], side)
-    mask = mask if opaque is None else mask & opaque
+    """The object as a boolean array. `pixels` ends in a channel axis; `side` is `bright`, `dark` or `auto`."""
+    pixels, opaque = _split_alpha(_plain_numbers(pixels))
+    if opaque is not None:
+        colours = pixels[opaque]
+        if threshold is None and _is_drawing(colours, opaque):
+            return opaque
+        pixels = np.where(opaque[..., None], pixels, _commonest(colours))
+    channels = _distinct_channels(pixels)
+    mask = _unlike_background(channels, side) if threshold is None else _past_threshold(channels, threshold, side)
+    if opaque is not None:
+        mask &= opaque
     if mask.all() or not mask.any():
         raise InputError("is blank: no object stands out from its background. Check the segmentation and `threshold`.")
     return mask
 
 
-def _commonest(colours: Array) -> Array:
-    values, counts = np.unique(colours[:: max(len(colours) // 10_000, 1)], axis=0, return_counts=True)
-    return values[counts.argmax()]
+def _plain_numbers(pixels: Array) -> Array:
+    if pixels.dtype == bool:
+        return pixels.view(np.uint8)
+    return np.nan_to_num(pixels) if pixels.dtype.kind == "f" else pixels
+
+
+def _split_alpha(pixels: Array) -> tuple[Array, Array | None]:
+    """The colour channels, and which pixels are opaque if some are not."""
+    if pixels.shape[-1] != RGBA_CHANNELS:
+        return pixels, None
+    colours, alpha = pixels[..., :3], pixels[..., 3]
+    least, most = alpha.min(), alpha.max()
+    if least == most:
+        return colours, None
+    return colours, alpha > (float(least) + float(most)) / 2
 
 
 def _is_drawing(colours: Array, opaque: Array) -> bool:
     """Whether the opaque pixels are the object, rather than a window onto a mask with its own background."""
-    return bool((colours == colours[0]).all() or opaque.mean() < 0.4)
+    return bool((colours == colours[0]).all() or opaque.mean() < MAX_DRAWING_SHARE)
+
+
+def _commonest(colours: Array) -> Array:
+    stride = max(len(colours) // SAMPLED_OPAQUE_PIXELS, 1)
+    distinct, counts = np.unique(colours[::stride], axis=0, return_counts=True)
+    return distinct[counts.argmax()]
+
+
+def _distinct_channels(pixels: Array) -> list[Array]:
+    """Every channel, or just one of a grey image that was saved in colour."""
+    first, *others = (pixels[..., k] for k in range(pixels.shape[-1]))
+    return [first] if all(np.array_equal(first, other) for other in others) else [first, *others]
+
+
+def _past_threshold(channels: list[Array], threshold: float, side: str) -> Array:
+    bright = np.maximum.reduce(channels) > threshold
+    return ~bright if side == "dark" else bright
+
+
+def _unlike_background(channels: list[Array], side: str) -> Array:
+    """Read the image as two colours, or else as labels, or else as two colours that were blurred."""
+    channels = [np.ascontiguousarray(channel) for channel in channels]
+    low = min(channel.min() for channel in channels)
+    high = max(channel.max() for channel in channels)
+    if side == "auto":
+        side = "dark" if _has_light_background(channels, low, high) else "bright"
+    background, ink = (low, high) if side == "bright" else (high, low)
+
+    if len(channels) == 1:  # the usual mask, which needs no count of its colours
+        mask = channels[0] != background
+        if np.count_nonzero(mask) == np.count_nonzero(channels[0] == ink):
+            return mask
+
+    codes = _colour_codes(channels)
+    colours, counts = _sampled_colours(codes)
+    if len(colours) <= 2:
+        darkest, lightest = colours[0], colours[-1]
+        return codes != (darkest if side == "bright" else lightest)
+
+    labelled = codes != colours[counts.argmax()]
+    has_one_background = counts.max() > MIN_BACKGROUND_SHARE * counts.sum()
+    if has_one_background and (len(colours) <= MAX_CLASSES or _is_flat(codes, labelled)):
+        return labelled
+
+    difference = np.maximum.reduce([np.abs(channel.astype(np.float32) - background) for channel in channels])
+    return _denoised(difference / (float(high) - float(low)))
+
+
+def _has_light_background(channels: list[Array], low: Any, high: Any) -> bool:
+    """Whether light pixels make up most of both the image and its border."""
+    level = (1 - LIGHT_LEVEL) * float(low) + LIGHT_LEVEL * float(high)
+    light = reduce(np.minimum, channels) > low.dtype.type(level)
+    return bool(np.count_nonzero(light) > light.size / 2 and _border(light).mean() > 0.5)
 
 
 def _border(values: Array) -> Array:
     return np.concatenate([values.take([0, -1], axis=axis).ravel() for axis in range(values.ndim)])
 
 
-def _unlike_background(channels: list[Array], side: str) -> Array:
-    low, high = min(channel.min() for channel in channels), max(channel.max() for channel in channels)
-    if side == "auto":
-        # Dark is background, unless light makes up most of both the image and its border.
-        light = reduce(np.minimum, channels) > low.dtype.type(0.25 * float(low) + 0.75 * float(high))
-        side = "dark" if np.count_nonzero(light) > light.size / 2 and _border(light).mean() > 0.5 else "bright"
-    background = low if side == "bright" else high
+def _colour_codes(channels: list[Array]) -> Array:
+    """One number for each pixel: r + 257 g + 257^2 b. The weights only need to keep distinct colours apart."""
     if len(channels) == 1:
-        mask = channels[0] != background
-        if np.count_nonzero(channels[0] == (high if side == "bright" else low)) == np.count_nonzero(mask):
-            return mask
-    # Colours as single numbers; the weights only need to keep distinct colours apart.
-    codes = channels[0] if len(channels) == 1 else sum(c * np.float64(257.0**k) for k, c in enumerate(channels))
-    assert isinstance(codes, np.ndarray)
-    values, counts = np.unique(codes.ravel()[:: max(codes.size // 200_000, 1) | 1], return_counts=True)
-    mask = codes != (values[-1] if side == "dark" else values[0])
-    if len(values) <= 2:
-        return mask
-    mask = codes != values[counts.argmax()]
-    if counts.max() > 0.4 * counts.sum() and (len(values) <= MAX_CLASSES or _is_flat(codes, mask)):
-        return mask
-    contrast = np.maximum.reduce([np.abs(channel.astype(np.float32) - background) for channel in channels])
-    return _denoised(contrast / (float(high) - float(low)))
+        return channels[0]
+    return np.asarray(sum(channel * np.float64(257.0**k) for k, channel in enumerate(channels)))
+
+
+def _sampled_colours(codes: Array) -> tuple[Array, Array]:
+    """The sorted colours of an even sample of pixels, and the count of each."""
+    stride = max(codes.size // SAMPLED_PIXELS, 1)
+    if stride % 2 == 0:  # most widths are even too, and the sample would miss every other column
+        stride += 1
+    return np.unique(codes.ravel()[::stride], return_counts=True)
 
 
 def _is_flat(codes: Array, mask: Array) -> bool:
-    """A label image: neighbours inside objects nearly always have the same value."""
-    inside = mask[..., 1:] & mask[..., :-1]
-    return bool(np.count_nonzero(inside & (codes[..., 1:] == codes[..., :-1])) > 0.95 * np.count_nonzero(inside))
+    """Whether neighbours inside objects nearly always have the same colour."""
+    both_inside = mask[..., 1:] & mask[..., :-1]
+    alike = codes[..., 1:] == codes[..., :-1]
+    return bool(np.count_nonzero(both_inside & alike) > MIN_FLAT_SHARE * np.count_nonzero(both_inside))
 
 
 def _denoised(contrast: Array) -> Array:
-    """Two levels blurred by compression or resizing, as opposed to a photograph's continuum."""
-    mask = contrast > 0.5
+    """The object of two levels that compression or resizing blurred. A photograph's continuum is refused."""
+    mask = contrast > OBJECT_CONTRAST
     inside, outside = contrast[mask], contrast[~mask]
-    between = np.count_nonzero(inside < 0.75) + np.count_nonzero(outside > 0.25)
-    if mask.mean() > 0.5 or between > 0.6 * len(inside) or np.median(inside) < 0.85 or outside.mean() > 0.05:
+    greys = np.count_nonzero(inside < HIGHEST_GREY) + np.count_nonzero(outside > LOWEST_GREY)
+    is_photograph = (
+        mask.mean() > MAX_OBJECT_SHARE
+        or greys > MAX_GREYS_PER_OBJECT_PIXEL * len(inside)
+        or np.median(inside) < MIN_MEDIAN_INSIDE
+        or outside.mean() > MAX_MEAN_OUTSIDE
+    )
+    if is_photograph:
         raise InputError("is a photograph or grey-level image, not a mask. Segment it, or set `threshold`.")
     return mask

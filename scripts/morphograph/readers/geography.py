@@ -13,6 +13,10 @@ from morphograph.graph.normal import Segments
 from morphograph.readers.scale import scale_of
 
 LONLAT = "EPSG:4326"
+METRES_PER_DEGREE = 111_000
+MAX_METRES_FROM_CENTRE = 1e6
+# A link that seems longer lies across the meridian opposite a tile, not across the tile.
+MAX_LINK_DEGREES = 90
 
 
 class Network(NamedTuple):
@@ -22,26 +26,40 @@ class Network(NamedTuple):
     crs: str | None
 
 
+class _Place(NamedTuple):
+    lat: float
+    lon: float
+
+
 def place(network: Network, settings: Reading, centre: tuple[float, float] | None) -> Segments:
-    """Scale plain coordinates; project those with a CRS to metres about their centre, or cut a tile from them."""
-    segments, crs = network.segments, settings.crs or network.crs
-    size = settings.tile_size
+    """Scale plain coordinates. Those with a CRS become metres about their middle, or a tile about `centre`."""
+    crs = settings.crs or network.crs
     if crs is None:
-        if size:
-            raise InputError("has no CRS, so `tile_size` cannot be applied. Name it with the `crs` setting.")
-        vertices = segments.vertices
-        scale = scale_of(settings, vertices.shape[1], bool(np.ptp(vertices[:, 2:], axis=0).any()))
-        segments = replace(segments, vertices=vertices * scale)
-    elif settings.voxel_size:
-        raise InputError("has a CRS, so its size is known. Remove `voxel_size`.")
-    elif size and centre is None:
-        raise InputError("needs a centre for its tile, since `tile_size` is set. Give `lat` and `lon`.")
+        segments = _scaled(network.segments, settings)
     else:
-        # Heights are dropped: streets are measured on the map, whatever the file records.
-        lonlat = to_lonlat(segments.vertices, crs)
-        segments = replace(segments, vertices=lonlat, info=segments.info | {"unit": "m"})
-        segments = _tile(segments, centre, size) if centre and size else _project(segments, _middle(lonlat))
+        segments = _in_metres(network.segments, crs, settings, centre)
     return replace(segments, info=segments.info | {"length_read": float(segments.lengths.sum())})
+
+
+def _scaled(segments: Segments, settings: Reading) -> Segments:
+    if settings.tile_size:
+        raise InputError("has no CRS, so `tile_size` cannot be applied. Name it with the `crs` setting.")
+    vertices = segments.vertices
+    has_depth = bool(np.ptp(vertices[:, 2:], axis=0).any())
+    return replace(segments, vertices=vertices * scale_of(settings, vertices.shape[1], has_depth))
+
+
+def _in_metres(segments: Segments, crs: str, settings: Reading, centre: tuple[float, float] | None) -> Segments:
+    if settings.voxel_size:
+        raise InputError("has a CRS, so its size is known. Remove `voxel_size`.")
+    if settings.tile_size and centre is None:
+        raise InputError("needs a centre for its tile, since `tile_size` is set. Give `lat` and `lon`.")
+    lonlat = _to_lonlat(segments.vertices, crs)
+    info = segments.info | {"unit": "m"}
+    if settings.tile_size and centre is not None:
+        tile = _tile(Segments(lonlat, segments.links), _Place(*centre), settings.tile_size)
+        return replace(tile, info=info)
+    return replace(segments, vertices=_projected(lonlat, _middle(lonlat)), info=info)
 
 
 @lru_cache
@@ -55,51 +73,81 @@ def _transformer(crs: str) -> Any:
         raise InputError(f"its CRS '{crs[:80]}' is not known. Name it with the `crs` setting, as EPSG:4326.") from error
 
 
-def to_lonlat(vertices: Array, crs: str) -> Array:
+def _to_lonlat(vertices: Array, crs: str) -> Array:
+    """Heights are dropped: streets are measured on the map, whatever the file records."""
     lonlat = vertices[:, :2]
     if crs.upper() != LONLAT:
         lonlat = np.column_stack(_transformer(crs).transform(*lonlat.T))
-    if not (np.abs(lonlat[:, 0]).max() <= 360 and np.abs(lonlat[:, 1]).max() <= 90):
+    lon, lat = lonlat.T
+    if not (np.abs(lon).max() <= 360 and np.abs(lat).max() <= 90):
         raise InputError(f"its coordinates do not fit its CRS ({crs[:40]}). Name the right one with the `crs` setting.")
     return lonlat
 
 
-def _middle(lonlat: Array) -> tuple[float, float]:
-    """(lat, lon) of the bounding box's centre, also across the antimeridian."""
-    east = (lonlat[:, 0] - lonlat[0, 0] + 180) % 360 - 180
-    return (lonlat[:, 1].min() + lonlat[:, 1].max()) / 2, lonlat[0, 0] + (east.min() + east.max()) / 2
+def _degrees_east(lon: Array, origin: float) -> Array:
+    """From -180 to 180: the shorter way round, also across the antimeridian."""
+    return (lon - origin + 180) % 360 - 180
 
 
-def _project(segments: Segments, centre: tuple[float, float]) -> Segments:
+def _middle(lonlat: Array) -> _Place:
+    """The centre of the bounding box."""
+    lon, lat = lonlat.T
+    east = _degrees_east(lon, lon[0])
+    return _Place(lat=(lat.min() + lat.max()) / 2, lon=lon[0] + (east.min() + east.max()) / 2)
+
+
+def _projected(lonlat: Array, centre: _Place) -> Array:
+    """Metres east and north of `centre`, in a transverse Mercator projection about it."""
     from pyproj import Transformer
 
-    local = Transformer.from_pipeline(f"+proj=tmerc +lat_0={centre[0]:.12f} +lon_0={centre[1]:.12f} +ellps=WGS84")
-    metres = np.column_stack(local.transform(*segments.vertices.T))
-    if not np.abs(metres).max(initial=0) < 1e6:
+    local = Transformer.from_pipeline(f"+proj=tmerc +lat_0={centre.lat:.12f} +lon_0={centre.lon:.12f} +ellps=WGS84")
+    metres = np.column_stack(local.transform(*lonlat.T))
+    if not np.abs(metres).max(initial=0) < MAX_METRES_FROM_CENTRE:
         raise InputError("spans more than the limit of 2,000 km. Cut it into regions, or correct its CRS.")
-    return replace(segments, vertices=metres)
+    return metres
 
 
-def _tile(segments: Segments, centre: tuple[float, float], size: float) -> Segments:
-    """The streets inside a square, cut where they cross its sides."""
-    degrees = segments.vertices - centre[::-1]
-    degrees[:, 0] = ((degrees[:, 0] + 180) % 360 - 180) * np.cos(np.radians(centre[0]))
-    reach = size / 111_000
-    a, b = degrees.take(segments.links[:, 0], axis=0), degrees.take(segments.links[:, 1], axis=0)
-    near = ((np.minimum(a, b) < reach) & (np.maximum(a, b) > -reach) & (np.abs(a - b) < 90)).all(axis=1)
-    used, links = np.unique(segments.links[near], return_inverse=True)
-    links = links.reshape(-1, 2)
-    vertices = _project(Segments(segments.vertices[used], links), centre).vertices
-    a, b = vertices[links[:, 0]], vertices[links[:, 1]]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        crossings = (np.array([-size, size])[:, None, None] / 2 - a) / (b - a)
-    limits = np.column_stack([crossings.min(axis=0).max(axis=1), crossings.max(axis=0).min(axis=1)]).clip(0, 1)
-    inside = limits[:, 0] < limits[:, 1]
-    if not inside.any():
+def _tile(streets: Segments, centre: _Place, size: float) -> Segments:
+    """From degrees to the streets inside a square of `size` metres, cut where they cross its sides."""
+    near = _near(streets, centre, size)
+    tile = _clipped(replace(near, vertices=_projected(near.vertices, centre)), size / 2)
+    if not len(tile.links):
         raise InputError(
-            f"has no street in the tile at lat {centre[0]}, lon {centre[1]}. Check that they are not swapped."
+            f"has no street in the tile at lat {centre.lat}, lon {centre.lon}. Check that they are not swapped."
         )
-    cut = (limits != [0, 1]) & inside[:, None]
-    cut_points = (a[:, None] + limits[..., None] * (b - a)[:, None])[cut]
-    links[cut] = len(vertices) + np.arange(len(cut_points))
-    return Segments(np.concatenate([vertices, cut_points]), links[inside], info=segments.info)
+    return tile
+
+
+def _near(streets: Segments, centre: _Place, metres: float) -> Segments:
+    """The links whose bounding box comes within about `metres` of the centre, so that only those are projected."""
+    lon, lat = streets.vertices.T
+    east = _degrees_east(lon, centre.lon) * np.cos(np.radians(centre.lat))
+    degrees = np.column_stack([east, lat - centre.lat])
+    start, end = degrees.take(streets.links[:, 0], axis=0), degrees.take(streets.links[:, 1], axis=0)
+    reach = metres / METRES_PER_DEGREE
+    overlaps = (np.minimum(start, end) < reach) & (np.maximum(start, end) > -reach)
+    is_near = (overlaps & (np.abs(start - end) < MAX_LINK_DEGREES)).all(axis=1)
+    used, links = np.unique(streets.links[is_near], return_inverse=True)
+    return Segments(streets.vertices[used], links.reshape(-1, 2))
+
+
+def _clipped(streets: Segments, half_side: float) -> Segments:
+    """The part of each link within a square about the origin, by Liang and Barsky's method.
+
+    A link is start + t step for t from 0 to 1. It is inside from the last t at which it enters the square's range
+    along an axis to the first t at which it leaves one.
+    """
+    start = streets.vertices[streets.links[:, 0]]
+    step = streets.vertices[streets.links[:, 1]] - start
+    with np.errstate(divide="ignore", invalid="ignore"):
+        at_low_side, at_high_side = (-half_side - start) / step, (half_side - start) / step
+    enters = np.minimum(at_low_side, at_high_side).max(axis=1).clip(0, 1)
+    leaves = np.maximum(at_low_side, at_high_side).min(axis=1).clip(0, 1)
+    inside = enters < leaves
+
+    # Like `links`, these have a column for the start and one for the end. Each end that is cut is a new vertex.
+    is_cut = np.column_stack([inside & (enters > 0), inside & (leaves < 1)])
+    ends = np.stack([start + enters[:, None] * step, start + leaves[:, None] * step], axis=1)
+    links = streets.links.copy()
+    links[is_cut] = len(streets.vertices) + np.arange(np.count_nonzero(is_cut))
+    return Segments(np.concatenate([streets.vertices, ends[is_cut]]), links[inside])

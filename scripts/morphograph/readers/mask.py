@@ -1,4 +1,7 @@
-"""Masks and ready skeletons, whole or object by object."""
+"""Masks and ready skeletons, whole or object by object.
+
+Arrays run ([z,] y, x) and graphs (x, y[, z]), so coordinates are reversed on the way out.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,10 +15,16 @@ from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.skeleton import skeleton_segments, tidy_junctions, tree_of
+from morphograph.readers.faults import exposing_machine_faults
 from morphograph.readers.finishing import finish
 from morphograph.readers.foreground import foreground
 from morphograph.readers.image import load_image
 from morphograph.readers.scale import scale_of
+
+# The cover of a mask is judged on about this many of its pixels.
+COVER_PIXELS = 2000
+# The background that is put around an object cut from its field, in pixels.
+MARGIN = 1
 
 
 class NoSkeletonError(InputError):
@@ -24,47 +33,57 @@ class NoSkeletonError(InputError):
 
 def load_mask(path: StrPath, settings: Reading) -> tuple[Array, Array]:
     """The object's pixels after closing, and the spacing of each array axis."""
-    pixels, recorded = load_image(path)
-    mask = foreground(pixels, settings.threshold, settings.foreground)
-    size = recorded if recorded and not settings.voxel_size else scale_of(settings, mask.ndim, mask.ndim == 3)
-    if radius := settings.closing:
-        from skimage.morphology import ball, closing, disk
-
-        # Padded, so that closing neither eats nor thickens what touches the border.
-        inner = (slice(radius, -radius),) * mask.ndim
-        mask = closing(np.pad(mask, radius), (disk if mask.ndim == 2 else ball)(radius), mode="constant")[inner]
-    return np.ascontiguousarray(mask), np.array(size[::-1], float)
+    with exposing_machine_faults(path):
+        image = load_image(path)
+    mask = foreground(image.pixels, settings.threshold, settings.foreground)
+    if image.voxel_size and not settings.voxel_size:
+        voxel_size = image.voxel_size
+    else:
+        voxel_size = scale_of(settings, mask.ndim, has_depth=mask.ndim == 3)
+    if settings.closing:
+        mask = _closed(mask, settings.closing)
+    return np.ascontiguousarray(mask), np.array(voxel_size[::-1], float)
 
 
 def read(path: StrPath, settings: Reading) -> Segments:
+    """The skeleton of all that the mask holds."""
     mask, spacing = load_mask(path, settings)
-    return _segments(mask, spacing, settings, area_fraction=np.count_nonzero(mask) / mask.size)
+    return _skeleton(mask, spacing, settings.min_pixels, area_fraction=np.count_nonzero(mask) / mask.size)
 
 
 def read_objects(path: StrPath, settings: Reading) -> Iterator[tuple[int, ShapeGraph]]:
     """Each connected object with its number in scan order. Specks with no skeleton of `min_pixels` are passed over."""
     with reading(path, "mask"):
         mask, spacing = load_mask(path, settings)
-        objects, _ = ndimage.label(mask, np.ones((3,) * mask.ndim))
-        for number, box in enumerate(ndimage.find_objects(objects), 1):
-            own = objects[box] == number
+        numbers, _ = ndimage.label(mask, structure=np.ones((3,) * mask.ndim))
+        for number, box in enumerate(ndimage.find_objects(numbers), 1):
+            own = numbers[box] == number
             if np.count_nonzero(own) < settings.min_pixels:
                 continue
             try:
-                segments = _segments(np.pad(own, 1), spacing, settings)
+                segments = _skeleton(np.pad(own, MARGIN), spacing, settings.min_pixels)
             except NoSkeletonError:
                 continue
-            corner = (np.array([part.start - 1 for part in box]) * spacing)[::-1]
-            yield number, finish(replace(segments, vertices=segments.vertices + corner), "mask", settings)
+            corner = np.array([side.start - MARGIN for side in box]) * spacing
+            in_field = replace(segments, vertices=segments.vertices + corner[::-1])
+            yield number, finish(in_field, "mask", settings)
 
 
-def _segments(mask: Array, spacing: Array, settings: Reading, **facts: float) -> Segments:
-    segments = skeleton_segments(mask, spacing, settings.min_pixels)
+def _closed(mask: Array, radius: int) -> Array:
+    from skimage.morphology import ball, closing, disk
+
+    footprint = disk(radius) if mask.ndim == 2 else ball(radius)
+    # Padded, so that closing neither eats nor thickens what touches the border.
+    padded = closing(np.pad(mask, radius), footprint, mode="constant")
+    return padded[(slice(radius, -radius),) * mask.ndim]
+
+
+def _skeleton(mask: Array, spacing: Array, min_pixels: int, **facts: float) -> Segments:
+    segments = skeleton_segments(mask, spacing, min_pixels)
     if not len(segments.links):
         raise NoSkeletonError(
-            f"its skeleton has no piece of {settings.min_pixels} pixels or more. Check the mask, or lower `min_pixels`."
+            f"its skeleton has no piece of {min_pixels} pixels or more. Check the mask, or lower `min_pixels`."
         )
-    assert segments.radii is not None
     info = {
         **segments.info,
         **facts,
@@ -72,15 +91,17 @@ def _segments(mask: Array, spacing: Array, settings: Reading, **facts: float) ->
         "mask_cover": _cover(mask, spacing, segments),
         "pixel": float(spacing.mean()),
     }
-    merged = tidy_junctions(segments, float(spacing.min()))
-    return replace(merged, vertices=merged.vertices[:, ::-1], info=info)
+    tidied = tidy_junctions(segments, float(spacing.min()))
+    return replace(tidied, vertices=tidied.vertices[:, ::-1], info=info)
 
 
 def _cover(mask: Array, spacing: Array, segments: Segments) -> float:
     """The share of the object that the skeleton's discs explain; low for blobs, noise and lost parts."""
     assert segments.radii is not None
-    flat = np.flatnonzero(mask)
-    pixels = np.column_stack(np.unravel_index(flat[:: max(len(flat) // 2000, 1)], mask.shape)) * spacing
-    used = np.flatnonzero(np.bincount(segments.links.ravel()))
-    gap, nearest = tree_of(segments.vertices[used]).query(pixels)
-    return float(np.mean(gap <= segments.radii[used[nearest]] + spacing.max()))
+    inside = np.flatnonzero(mask)
+    sample = inside[:: max(len(inside) // COVER_PIXELS, 1)]
+    positions = np.column_stack(np.unravel_index(sample, mask.shape)) * spacing
+    linked = np.flatnonzero(np.bincount(segments.links.ravel()))
+    distance, nearest = tree_of(segments.vertices[linked]).query(positions)
+    reach = segments.radii[linked[nearest]] + spacing.max()
+    return float(np.mean(distance <= reach))

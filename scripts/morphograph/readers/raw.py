@@ -10,6 +10,7 @@ MAX_MEGABYTES = 500
 
 
 def read_bytes(path: StrPath) -> bytes:
+    """The content of a file, unpacked if its name ends in `.gz`. The limit holds for the unpacked size too."""
     limit = MAX_MEGABYTES * 10**6
     too_large = InputError(f"holds more than the limit of {MAX_MEGABYTES} MB. Cut it into smaller samples.", path)
     if Path(path).stat().st_size > limit:

@@ -1,0 +1,56 @@
+"""Checks on what a caller hands to `weighted_degree`."""
+
+from typing import Any
+
+import numpy as np
+
+from morphograph.arrays import Array
+from morphograph.brain.degree.kernels import EXP, INVERSE
+from morphograph.brain.degree.tiles import METRICS
+from morphograph.config.catalogue import MAX_PARCELS
+from morphograph.config.schema import checked
+from morphograph.config.settings import Similarity, Thresholds
+from morphograph.errors import InputError, check_limit, suggest
+
+SIMILARITIES = {"exp": EXP, "inverse": INVERSE}
+
+
+def check_threshold(**thresholds: float | None) -> None:
+    """At most one may be given, within the limits that it has in a config."""
+    given = [name for name, value in thresholds.items() if value is not None]
+    if len(given) > 1:
+        raise InputError(f"{' and '.join(given)} are both given. Choose one threshold.")
+    checked(Thresholds, **thresholds)
+
+
+def metric_code(metric: str) -> int:
+    """The kernels' number for an edge metric."""
+    if metric not in METRICS:
+        raise InputError(f"'{metric}' is not an edge metric. {suggest(metric, METRICS)}")
+    return METRICS[metric]
+
+
+def similarity_code(similarity: str | None, metric: str) -> int:
+    """The kernels' number for a similarity, or for the metric's default one."""
+    if not (isinstance(similarity, str) and similarity in SIMILARITIES):
+        defaulted = checked(Similarity, **{metric: similarity})
+        return SIMILARITIES[getattr(defaulted, metric)]
+    return SIMILARITIES[similarity]
+
+
+def checked_profiles(profiles: Any, metric: str) -> Array:
+    """The profiles as finite float64, in the shape that the metric reads."""
+    values = np.asarray(profiles, np.float64)
+    has_moments = metric != "wasserstein"
+    is_table = values.ndim == 2 and len(values) >= 2 and values.shape[1] > 0
+    if not is_table or (has_moments and values.shape[1] != 2):
+        wanted = "(N, 2)" if has_moments else "(N, quantiles)"
+        raise InputError(f"profiles have shape {values.shape}, but '{metric}' needs {wanted} with N of 2 or more.")
+    check_limit(len(values), MAX_PARCELS, "parcels", "Use larger parcels.")
+    if not np.isfinite(values).all():
+        raise InputError("profiles hold non-finite values (NaN or infinite). Leave those parcels out.")
+    if has_moments and values[:, 1].min() < 0:
+        raise InputError(
+            f"the second column of '{metric}' profiles is a spread, but some are negative. Check their order."
+        )
+    return values

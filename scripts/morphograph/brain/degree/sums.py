@@ -1,0 +1,44 @@
+"""Each parcel's summed weight to other parcels, over the distances within a cut-off."""
+
+import numpy as np
+
+from morphograph.arrays import Array
+from morphograph.brain.degree.kernels import TILE, sum_weights
+from morphograph.brain.degree.tiles import Tiled
+
+_NO_POSITION = -1
+
+
+def pair_sums(tiled: Tiled, similarity: int, cut: np.float32, threads: int) -> Array:
+    """The sums within one set. Each pair of tiles is visited once, and adds to the parcels of both."""
+
+    def sums_from(tile: int) -> Array:
+        sums = np.zeros(tiled.n_tiles * TILE)
+        own = tile * TILE + np.arange(TILE)
+        others = tiled.tiles_within(tile, cut)
+        row_sums = sum_weights(tiled.metric, similarity, cut, tiled.tiles, tile, tiled.tiles, others, own, sums)
+        # Within its own tile each pair is met twice, so the row sums replace the column sums there.
+        sums[own] = row_sums
+        return sums
+
+    by_position = np.asarray(sum(tiled.each_tile(sums_from, threads)))
+    return by_position[tiled.positions()]
+
+
+def cross_sums(
+    rows: Tiled, columns: Tiled, similarity: int, cut: np.float32, threads: int, selves: Array | None = None
+) -> Array:
+    """The sums from each parcel of `rows` to those of `columns`.
+
+    If the rows are among the columns, `selves` gives the parcel of `columns` that each of them is, and leaves out.
+    """
+    skipped = np.full(rows.n_parcels, _NO_POSITION) if selves is None else columns.positions()[selves][rows.order]
+    others = np.arange(columns.n_tiles)
+
+    def sums_of(tile: int) -> Array:
+        own = skipped[tile * TILE : (tile + 1) * TILE]
+        column_sums = np.zeros(columns.n_tiles * TILE)
+        return sum_weights(rows.metric, similarity, cut, rows.tiles, tile, columns.tiles, others, own, column_sums)
+
+    by_position = np.concatenate(list(rows.each_tile(sums_of, threads)))
+    return by_position[rows.positions()]

@@ -1,0 +1,46 @@
+"""What the readers of networks share: parsing a file once, and making segments of its lines."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from morphograph.arrays import Array
+from morphograph.errors import StrPath, check_limit
+from morphograph.graph.normal import Segments
+from morphograph.readers.geography import Network
+
+MAX_VERTICES = 20_000_000
+MAX_GIGABYTES = 5
+
+
+def read_once(parse: Callable[..., Network], path: StrPath, *options: Any) -> Network:
+    """`parse(path, *options)`. Many tiles come from one extract, so the last file stays parsed until it changes."""
+    status = Path(path).stat()
+    check_limit(status.st_size / 1e9, MAX_GIGABYTES, "GB", "Cut out the area that you need.")
+    version = (status.st_size, status.st_ctime_ns)
+    return _cached(parse, Path(path).absolute(), version, options)
+
+
+@lru_cache(maxsize=1)
+def _cached(parse: Callable[..., Network], path: Path, _version: tuple[int, int], options: tuple[Any, ...]) -> Network:
+    return parse(path, *options)
+
+
+def line_segments(points: Array, line: Array, vertex_ids: Array) -> Segments:
+    """Link the successive `points` of each `line`. Lines meet where they share a vertex id, and only there."""
+    check_limit(len(points), MAX_VERTICES, "points", "Cut out the area that you need.")
+    _, first_point, vertex = np.unique(vertex_ids, return_index=True, return_inverse=True)
+    same_line = line[:-1] == line[1:]
+    links = np.column_stack([vertex[:-1], vertex[1:]])[same_line]
+    return Segments(points[first_point], _distinct_links(links, len(first_point)))
+
+
+def _distinct_links(links: Array, n_vertices: int) -> Array:
+    """A piece that is drawn twice, in either direction, counts once, and one from a vertex to itself not at all."""
+    lower, higher = np.sort(links, axis=1).T
+    # One number for each link, since these sort far faster than rows.
+    codes = (lower * n_vertices + higher)[lower != higher]
+    return np.column_stack(np.divmod(np.unique(codes), n_vertices))
