@@ -14,7 +14,9 @@ def polylines(*lines, **options):
     points = np.concatenate([np.array(line, float) for line in lines])
     owner = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
     vertices, index = np.unique(points, axis=0, return_inverse=True)
-    return normal_form(Segments(vertices, np.column_stack([index[:-1], index[1:]])[np.diff(owner) == 0], **options))
+    links = np.column_stack([index[:-1], index[1:]])
+    within_a_line = np.diff(owner) == 0
+    return normal_form(Segments(vertices, links[within_a_line], **options))
 
 
 def random_graph(seed, dim=2, nodes=25, extra=0, neuron=False):
@@ -23,10 +25,11 @@ def random_graph(seed, dim=2, nodes=25, extra=0, neuron=False):
     at = rng.uniform(0, 100, (nodes, dim)) * [1, 0.7, 0.4][:dim]
     pairs = [(int(np.linalg.norm(at[:k] - at[k], axis=1).argmin()), k) for k in range(1, nodes)]
     pairs += rng.integers(nodes, size=(extra, 2)).tolist()
-    vertices, links = [at], []
+    vertices, links, n_vertices = [at], [], nodes
     for a, b in pairs:
         bends = np.linspace(at[a], at[b], 6)[1:-1] + rng.normal(0, 0.8, (4, dim))
-        chain = [a, *range(nodes + 4 * (len(vertices) - 1), nodes + 4 * len(vertices)), b]
+        chain = [a, *range(n_vertices, n_vertices + len(bends)), b]
+        n_vertices += len(bends)
         vertices.append(bends)
         links += pairwise(chain)
     vertices, links = np.concatenate(vertices), np.array(links)
@@ -40,7 +43,8 @@ def random_graph(seed, dim=2, nodes=25, extra=0, neuron=False):
 
 def lattice(columns=6, rows=6, width=1.0):
     across = [[(x * width, y) for x in range(columns)] for y in range(rows)]
-    return polylines(*across, *[[(x * width, y) for y in range(rows)] for x in range(columns)])
+    upward = [[(x * width, y) for y in range(rows)] for x in range(columns)]
+    return polylines(*across, *upward)
 
 
 def ring(radius=10.0, points=90):

@@ -60,22 +60,21 @@ def direction_features(graph):
         angles = np.arctan2(units[:, 1], units[:, 0])
         mean = weights @ np.exp(2j * angles)
         away = np.abs((angles - np.angle(mean) / 2 + np.pi / 2) % np.pi - np.pi / 2)
-        spread, bands = np.sqrt(-2 * np.log(abs(mean))), np.histogram(away, 4, (0, np.pi / 2), weights=weights)[0]
+        spread = np.sqrt(-2 * np.log(abs(mean)))
+        bands = np.histogram(away, 4, (0, np.pi / 2), weights=weights)[0]
     else:
         values, axes = np.linalg.eigh(np.einsum("k,ki,kj->ij", weights, units, units))
-        spread, bands = (
-            np.sqrt(1 - values[-1]),
-            np.histogram(np.abs(units @ axes[:, -1]), 4, (0, 1), weights=weights)[0][::-1],
-        )
+        spread = np.sqrt(1 - values[-1])
+        bands = np.histogram(np.abs(units @ axes[:, -1]), 4, (0, 1), weights=weights)[0][::-1]
     local, entropies = units @ graph.principal[1], []
     local *= np.sign(local[:, :1] + 1e-30)
     for offset in (np.arange(4) + 0.5) / 4:
         if graph.dim == 2:
             bins = np.floor(np.arctan2(local[:, 1], local[:, 0]) / np.pi * 18 + offset) % 18
         else:
-            bins = np.floor(np.arctan2(local[:, 2], local[:, 1]) / np.pi * 8 + offset) % 16 + 16 * np.floor(
-                8 * local[:, 0]
-            )
+            sector = np.floor(np.arctan2(local[:, 2], local[:, 1]) / np.pi * 8 + offset) % 16
+            ring = np.floor(8 * local[:, 0])
+            bins = 16 * ring + sector
         shares = np.bincount(bins.astype(int), weights)
         entropies.append(-(shares[shares > 0] * np.log(shares[shares > 0])).sum())
     return {

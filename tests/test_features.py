@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -205,6 +207,29 @@ def test_geodesic_distances_run_along_the_branches():
 def test_degenerate_graphs_give_numbers_or_nan(name, graph):
     values = np.array(list(measure(graph, name).values()))
     assert np.isfinite(values).any() and not np.isinf(values).any()
+
+
+@pytest.mark.parametrize(("info", "scale"), [({}, 3), ({"unit": "m"}, 10), ({"bending_scale": 30}, 3)])
+def test_the_default_bending_scale_follows_the_unit_alone(info, scale):
+    graph = replace(random_graph(0), info=info)
+    expected = reference.bending_energy(graph, scale)
+    assert measure(graph)["bending_energy"] == pytest.approx(expected)
+    assert branch_table(graph, None)["bending_energy"].mean() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scale", [2, 2.0, np.float32(2)])
+def test_a_given_bending_scale_reaches_energies_and_local_angles(scale):
+    graph = random_graph(0)
+    found, expected = measure(graph, "extended", bending_scale=scale), reference.bending_energy(graph, 2)
+    assert found["bending_energy"] == pytest.approx(expected)
+    assert branch_table(graph, scale)["bending_energy"].mean() == pytest.approx(expected)
+    assert found["fork_angle_local"] != measure(graph, "extended")["fork_angle_local"]
+
+
+@pytest.mark.parametrize("scale", [0, -1.0, np.nan, np.inf, True, "wide"])
+def test_a_bad_bending_scale_is_refused(scale):
+    with pytest.raises(InputError, match="bending_scale"):
+        measure(ring(), bending_scale=scale)
 
 
 def test_an_unknown_set_names_the_nearest():

@@ -30,6 +30,10 @@ def test_a_ring_keeps_one_node_wherever_it_starts():
         assert np.linalg.norm(other.nodes[0] - other.centroid) == pytest.approx(reach)
 
 
+def test_tangent_moments_are_weighted_by_length():
+    assert np.allclose(polylines([(0, 0), (3, 0), (3, 1)]).tangent_moments, [[0.75, 0], [0, 0.25]])
+
+
 def test_join_bridges_a_node_to_the_middle_of_a_curve():
     graph = connect(polylines([(0, 0), (10, 0)], [(4, 1), (4, 6)], [(7, -2), (7, -9)]), join=True)
     assert (graph.n_nodes, graph.n_edges, graph.length) == (6, 5, pytest.approx(25))

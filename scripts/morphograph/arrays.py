@@ -14,14 +14,17 @@ def ranges(starts: Array, counts: Array) -> Array:
 
 
 def offsets_of(counts: Any) -> Array:
+    """Where each run starts when runs of these sizes are laid end to end, and where the last one stops."""
     return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
 
 
 def norms(vectors: Array) -> Array:
+    """The length of each row."""
     return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
 
 
 def group_means(positions: Array, labels: Array) -> Array:
+    """The mean position of each label from 0 to the highest; zeros for a label that nothing has."""
     totals = np.zeros((labels.max() + 1, positions.shape[1]))
     np.add.at(totals, labels, positions)
     return totals / np.maximum(np.bincount(labels), 1)[:, None]

@@ -7,18 +7,23 @@ from morphograph.features import Features, ratio
 from morphograph.features.branches import Branches
 from morphograph.features.summary import distribution, mean
 from morphograph.graph.curves import pieces, values_along
-from morphograph.graph.rooted import persistence
+from morphograph.graph.rooted import Rooted, persistence
 from morphograph.graph.shape import ShapeGraph
 
 SPREAD = (10, 50, 90)
-SHOLL_RADII = (0.1, 0.2, 0.35, 0.5, 0.75)
+SHOLL_RADII = (0.1, 0.2, 0.35, 0.5, 0.75)  # as shares of the greatest reach
+_PIECES = 300  # about how many places the distance from the root is averaged over
+_NO_VARIANCE = 1e-14  # as a share of the greatest
+_ON_SPHERE = 1e-9  # a point this close to a sphere, as a share of its radius, counts as outside
 
 
 def arbor_features(branches: Branches, own: Array) -> Features:
+    """The descriptors of the branches under the boolean mask `own`, seen from the whole graph's root."""
     part = branches.graph if own.all() else branches.graph.select(own)
-    features = _branching(branches, own) | _extent(part, branches.graph.nodes[branches.tree.root])
+    origin = branches.graph.nodes[branches.tree.root]
+    features = _branching(branches, own) | _extent(part) | _reach(part, origin)
     if branches.is_tree:
-        features |= _tree(branches, own)
+        features |= _tree(branches, own) | _bars(branches.tree, own)
     if branches.graph.radii is not None:
         features |= _calibre(branches, own)
     return features
@@ -39,48 +44,63 @@ def _branching(branches: Branches, own: Array) -> Features:
     }
 
 
-def _extent(part: ShapeGraph, origin: Array) -> Features:
-    extents = np.sqrt(np.where(part.principal[0] > 1e-14 * part.principal[0][0], part.principal[0], 0))
-    edges, fractions, weights = pieces(part, part.length / 300)
+def _extent(part: ShapeGraph) -> Features:
+    """The standard deviation along each principal axis, and how unequal they are."""
+    variances = part.principal.variances
+    extents = np.sqrt(np.where(variances > _NO_VARIANCE * variances[0], variances, 0))
+    features = {f"extent_{k}": extent for k, extent in enumerate(extents, 1)}
+    features["elongation"] = 1 - extents[1] / extents[0]
+    if part.dim == 3:
+        features["flatness"] = 1 - ratio(extents[2], extents[1])
+    return features
+
+
+def _reach(part: ShapeGraph, origin: Array) -> Features:
+    """How the curves' length lies about the root."""
+    edges, fractions, lengths = pieces(part, part.length / _PIECES)
     distance = norms(values_along(part, part.points, edges, fractions) - origin)
-    weights = weights / part.length
+    weights = lengths / part.length
     mean_distance = weights @ distance
-    reach = norms(part.points - origin)
-    crossings, outward = sholl(part, origin, reach.max() * np.array(SHOLL_RADII))
+    max_distance = norms(part.points - origin).max()
+    crossings, radial_travel = sholl(part, origin, max_distance * np.array(SHOLL_RADII))
     return {
-        **{f"extent_{k}": extent for k, extent in enumerate(extents, 1)},
-        "elongation": 1 - extents[1] / extents[0],
-        **({"flatness": 1 - ratio(extents[2], extents[1])} if part.dim == 3 else {}),
-        "reach_max": reach.max(),
+        "reach_max": max_distance,
         "reach_mean": mean_distance,
         "reach_cv": np.sqrt(weights @ (distance - mean_distance) ** 2) / mean_distance,
         "root_offset": np.linalg.norm(part.centroid - origin) / part.gyration,
-        "radial_alignment": outward / part.length,
+        "radial_alignment": radial_travel / part.length,
         **{f"sholl_{round(100 * radius)}": count for radius, count in zip(SHOLL_RADII, crossings, strict=True)},
     }
 
 
 def sholl(graph: ShapeGraph, origin: Array, radii: Array) -> tuple[Array, float]:
-    """Crossings of each sphere about `origin`, and the total distance travelled towards or away from it."""
-    offsets = graph.points - origin
-    reach, start = norms(offsets), offsets.take(graph.step_starts, axis=0)
-    along = np.clip(-np.einsum("ij,ij->i", start, graph.tangents), 0, graph.step_lengths)
-    # A step may dip into a sphere and out again, so it is taken in two parts that meet at its nearest point.
-    nearest = norms(start + along[:, None] * graph.tangents)
-    a, b = reach[graph.step_starts], reach[graph.step_starts + 1]
-    radii = radii[:, None] * (1 - 1e-9)
-    crossings = (a > radii).sum(axis=1) + (b > radii).sum(axis=1) - 2 * (nearest > radii).sum(axis=1)
-    return crossings, float((a + b - 2 * nearest).sum())
+    """Crossings of each sphere about `origin`, and the total distance travelled towards or away from it.
+
+    A step may dip into a sphere and out again, so it is taken in two parts that meet at its point nearest the origin.
+    """
+    points = graph.points - origin
+    starts = points.take(graph.step_starts, axis=0)
+    to_nearest = np.clip(-np.einsum("ij,ij->i", starts, graph.tangents), 0, graph.step_lengths)
+    reach = norms(points)
+    start_reach, end_reach = reach[graph.step_starts], reach[graph.step_starts + 1]
+    least_reach = norms(starts + to_nearest[:, None] * graph.tangents)
+    spheres = radii[:, None] * (1 - _ON_SPHERE)
+
+    def n_outside(distances: Array) -> Array:
+        return (distances > spheres).sum(axis=1)
+
+    # A part crosses a sphere if its far end is outside and the nearest point is not.
+    crossings = n_outside(start_reach) + n_outside(end_reach) - 2 * n_outside(least_reach)
+    return crossings, float((start_reach + end_reach - 2 * least_reach).sum())
 
 
 def _tree(branches: Branches, own: Array) -> Features:
     tree, lengths = branches.tree, branches.graph.arc_lengths[own]
     distal = branches.distal[own]
     tips = distal[branches.terminal[own]]
-    forks = own[branches.forks[0] // 2] & own[branches.forks[1] // 2]
-    born, dies = persistence(tree, tree.path)
-    bars = (tree.path[born] - tree.path[dies])[own[tree.parent_edge[born]]]
-    shares = bars / bars.sum() if len(bars) else bars
+    junctions = distal[~branches.terminal[own]]
+    left_ends, right_ends = branches.forks
+    forks = own[left_ends // 2] & own[right_ends // 2]
     strahler = tree.strahler[distal]
     return {
         "n_stems": np.count_nonzero(branches.proximal[own] == tree.root),
@@ -93,19 +113,28 @@ def _tree(branches: Branches, own: Array) -> Features:
         "fork_angle_remote": mean(branches.fork_angles(branches.remote_headings)[forks]),
         **distribution("tip_path", tree.path[tips], (50, 100)),
         "tip_directness": mean(branches.reach[tips] / tree.path[tips]),
-        **distribution("fork_reach", branches.reach[distal[~branches.terminal[own]]], (10, 50)),
-        **distribution("bar_length", bars, (50, 90)),
-        "bar_evenness": ratio(np.exp(-shares @ np.log(shares)), len(bars)),
+        **distribution("fork_reach", branches.reach[junctions], (10, 50)),
     }
+
+
+def _bars(tree: Rooted, own: Array) -> Features:
+    """The persistence bars of path distance whose tips are on these branches."""
+    tips, deaths = persistence(tree, tree.path)
+    on_own_branch = own[tree.parent_edge[tips]]
+    bars = (tree.path[tips] - tree.path[deaths])[on_own_branch]
+    shares = bars / bars.sum() if len(bars) else bars
+    entropy = -shares @ np.log(shares)
+    return {**distribution("bar_length", bars, (50, 90)), "bar_evenness": ratio(np.exp(entropy), len(bars))}
 
 
 def _calibre(branches: Branches, own: Array) -> Features:
     lengths, calibre, terminal = branches.graph.arc_lengths[own], branches.calibre[own], branches.terminal[own]
     by_length = lengths @ calibre / lengths.sum()
+    variance = lengths @ (calibre - by_length) ** 2 / lengths.sum()
     return {
         "radius_by_length": by_length,
         **distribution("radius", calibre, SPREAD),
-        "radius_cv": ratio(np.sqrt(lengths @ (calibre - by_length) ** 2 / lengths.sum()), by_length),
+        "radius_cv": ratio(np.sqrt(variance), by_length),
         "terminal_radius": mean(calibre[terminal]),
         "taper": mean(branches.taper[own]),
     }

@@ -11,9 +11,15 @@ from morphograph.graph.curves import values_along
 from morphograph.graph.rooted import Rooted, root_graph
 from morphograph.graph.shape import ShapeGraph
 
+# Local headings point this many bending scales out along a branch.
+LOCAL_SCALES = 2
+# The pairs of ends at a node grow with the square of its degree, so busier nodes are left out.
+MAX_MEETING_DEGREE = 64
+_NO_DISTANCE = 1e-9  # as a share of the branch's length
+
 
 class Branches:
-    """Arrays with one value per branch, unless said otherwise."""
+    """Arrays with one value per branch, unless said otherwise. Branch e has the ends 2e and 2e + 1."""
 
     def __init__(self, graph: ShapeGraph, bending_scale: float) -> None:
         self.graph = graph
@@ -42,38 +48,45 @@ class Branches:
         assert self.graph.radii is not None
         edges = np.arange(self.graph.n_edges)[:, None]
         first, second = values_along(self.graph, self.graph.radii, edges, np.array([0.25, 0.75])).T
-        loss = (first - second) / np.where(first + second > 0, (first + second) / 2, np.nan)
+        mean_radius = (first + second) / 2
+        loss = (first - second) / np.where(mean_radius > 0, mean_radius, np.nan)
         # On a loop, neither end is the outer one.
-        outward = self.tree.path[self.distal] - self.tree.path[self.proximal] > 1e-9 * self.graph.arc_lengths
-        return np.where(outward, np.where(self.flipped, -loss, loss), np.nan)
+        path_gained = self.tree.path[self.distal] - self.tree.path[self.proximal]
+        has_outer_end = path_gained > _NO_DISTANCE * self.graph.arc_lengths
+        return np.where(has_outer_end, np.where(self.flipped, -loss, loss), np.nan)
 
     def headings(self, distance: float | None) -> Array:
         """Unit vectors from each branch end (2e and 2e + 1) to the point `distance` along it, or to the far end."""
         graph = self.graph
         share = np.ones(graph.n_edges) if distance is None else np.minimum(distance / graph.arc_lengths, 1)
-        targets = values_along(
-            graph, graph.points, np.arange(graph.n_edges)[:, None], np.column_stack([share, 1 - share])
-        )
+        edges = np.arange(graph.n_edges)[:, None]
+        targets = values_along(graph, graph.points, edges, np.column_stack([share, 1 - share]))
         vectors = (targets - graph.nodes[graph.edges]).reshape(-1, graph.dim)
         lengths = norms(vectors)
-        return vectors / np.where(lengths > 1e-9 * np.repeat(graph.arc_lengths, 2), lengths, np.nan)[:, None]
+        has_direction = lengths > _NO_DISTANCE * np.repeat(graph.arc_lengths, 2)
+        return vectors / np.where(has_direction, lengths, np.nan)[:, None]
 
     @cached_property
     def local_headings(self) -> Array:
-        return self.headings(2 * self.bending_scale)
+        """Per branch end, the direction in which the branch sets out."""
+        return self.headings(LOCAL_SCALES * self.bending_scale)
 
     @cached_property
     def remote_headings(self) -> Array:
+        """Per branch end, the direction of the other end."""
         return self.headings(None)
 
     @cached_property
     def meetings(self) -> tuple[Array, Array]:
-        """Every pair of branch ends that meet at a node, up to 64 ends a node."""
+        """Every pair of branch ends that meet at a node, as two arrays of ends."""
         graph = self.graph
+        # With the ends sorted by node, each pairs with those after it in its node's run.
         ends = np.argsort(graph.edges.ravel(), kind="stable")
-        stop = np.repeat(graph.incidence[0][1:], graph.degrees)
-        later = (stop - np.arange(len(ends)) - 1) * np.repeat(graph.degrees <= 64, graph.degrees)
-        return np.repeat(ends, later), ends[ranges(np.arange(len(ends)) + 1, later)]
+        next_place = np.arange(len(ends)) + 1
+        run_stop = np.repeat(graph.incidence.first[1:], graph.degrees)
+        included = np.repeat(graph.degrees <= MAX_MEETING_DEGREE, graph.degrees)
+        n_partners = np.where(included, run_stop - next_place, 0)
+        return np.repeat(ends, n_partners), ends[ranges(next_place, n_partners)]
 
     @cached_property
     def forks(self) -> tuple[Array, Array]:
@@ -85,16 +98,20 @@ class Branches:
         return a[keep], b[keep]
 
     def fork_angles(self, headings: Array) -> Array:
+        """Per bifurcation, the angle in degrees between its two children's headings."""
         return np.degrees(angles_between(headings[self.forks[0]], headings[self.forks[1]]))
 
     @cached_property
     def asymmetry(self) -> Array:
-        """Per bifurcation, van Pelt's partition asymmetry of the tips below the two children."""
-        left, right = (self.tree.tips_below[self.distal[ends // 2]] for ends in self.forks)
+        """Per bifurcation, van Pelt's partition asymmetry of its two subtrees' tips: |l - r| / (l + r - 2)."""
+        tips = self.tree.tips_below[self.distal]
+        left_ends, right_ends = self.forks
+        left, right = tips[left_ends // 2], tips[right_ends // 2]
         return np.abs(left - right) / np.maximum(left + right - 2, 1)
 
 
 def branch_table(graph: ShapeGraph, bending_scale: float | None = None) -> dict[str, Array]:
+    """Columns with a row for each branch. Orders, types and radii are there only where the graph has them."""
     branches = Branches(graph, bending_scale_for(graph, bending_scale))
     table = {
         "branch": np.arange(graph.n_edges),

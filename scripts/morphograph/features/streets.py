@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from morphograph.features import Features, ratio
+from morphograph.features import Features
 from morphograph.features.directions import entropy_and_order
-from morphograph.features.geometry import hull_size
+from morphograph.features.geometry import circuity, hull_size
+from morphograph.features.summary import degree_counts
 from morphograph.graph.shape import ShapeGraph
 
 MAX_DEGREE = 8
@@ -13,7 +14,7 @@ MAX_DEGREE = 8
 def osmnx(graph: ShapeGraph, bending_scale: float) -> Features:
     """The scalars of `osmnx.basic_stats`, with every street two-way and the convex hull as the area."""
     n, streets, length = graph.n_nodes, graph.n_edges, graph.length
-    counts = np.bincount(np.minimum(graph.degrees, MAX_DEGREE), minlength=MAX_DEGREE + 1)
+    counts = degree_counts(graph, MAX_DEGREE)
     intersections = np.count_nonzero(graph.degrees > 1)
     area_km = hull_size(graph) / 1e6
     return {
@@ -29,7 +30,7 @@ def osmnx(graph: ShapeGraph, bending_scale: float) -> Features:
         "street_length_total": length,
         "street_segment_count": streets,
         "street_length_avg": length / streets,
-        "circuity_avg": ratio(length, graph.chords.sum()),
+        "circuity_avg": circuity(graph),
         "self_loop_proportion": np.mean(graph.edges[:, 0] == graph.edges[:, 1]),
         "node_density_km": n / area_km,
         "intersection_density_km": intersections / area_km,
@@ -39,9 +40,10 @@ def osmnx(graph: ShapeGraph, bending_scale: float) -> Features:
 
 
 def boeing(graph: ShapeGraph, bending_scale: float) -> Features:
+    """Boeing's indicators of how ordered, winding, fine-grained and connected a street network is."""
     return {
         "orientation_order": entropy_and_order(graph)["orientation_order"],
-        "circuity": ratio(graph.length, graph.chords.sum()),
+        "circuity": circuity(graph),
         "median_branch_length": np.median(graph.arc_lengths),
         "mean_degree": graph.degrees.mean(),
     }

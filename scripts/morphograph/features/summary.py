@@ -13,7 +13,7 @@ PERCENTILES = (0, 5, 10, 25, 50, 75, 90, 95, 100)
 
 
 def mean(values: Array) -> float:
-    """Of the defined values; NaN where there is none."""
+    """The mean of the defined values; NaN where there is none."""
     values = values[np.isfinite(values)]
     return values.sum() / len(values) if len(values) else np.nan
 
@@ -25,15 +25,25 @@ def distribution(name: str, values: Array, percentiles: Sequence[int] = PERCENTI
     if not len(values):
         return dict.fromkeys(names, np.nan)
     # As numpy.percentile, at a tenth of its cost on short arrays.
-    at = np.interp([p * (len(values) - 1) / 100 for p in percentiles], np.arange(len(values)), values)
-    return dict(zip(names, [*at.tolist(), values.sum() / len(values)], strict=True))
+    ranks = [p * (len(values) - 1) / 100 for p in percentiles]
+    at_ranks = np.interp(ranks, np.arange(len(values)), values)
+    return dict(zip(names, [*at_ranks.tolist(), values.sum() / len(values)], strict=True))
+
+
+def degree_counts(graph: ShapeGraph, highest: int) -> Array:
+    """The number of nodes of each degree from 0 to `highest`, which also counts those above it."""
+    return np.bincount(np.minimum(graph.degrees, highest), minlength=highest + 1)
 
 
 def summary17(graph: ShapeGraph, bending_scale: float) -> Features:
-    by_degree = np.bincount(np.minimum(graph.degrees, 4), minlength=5)
+    """Counts of nodes and edges, and the distribution of branch lengths."""
+    by_degree = degree_counts(graph, 4)
     return {
         "n_nodes": graph.n_nodes,
-        **dict(zip(["degree_1", "degree_2", "degree_3", "degree_4plus"], by_degree[1:], strict=True)),
+        "degree_1": by_degree[1],
+        "degree_2": by_degree[2],
+        "degree_3": by_degree[3],
+        "degree_4plus": by_degree[4],
         "n_edges": graph.n_edges,
         "total_length": graph.length,
         **distribution("length", graph.arc_lengths),
@@ -41,6 +51,7 @@ def summary17(graph: ShapeGraph, bending_scale: float) -> Features:
 
 
 def summary37(graph: ShapeGraph, bending_scale: float) -> Features:
+    """The 17, and the distributions of the branches' curvature and tortuosity."""
     return {
         **summary17(graph, bending_scale),
         **distribution("curvature", mean_curvatures(graph)),

@@ -1,6 +1,7 @@
 """Sampling and smoothing along branches."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -8,6 +9,19 @@ from numba import njit
 from morphograph.arrays import Array, ranges
 from morphograph.graph.normal import normal_form, to_segments
 from morphograph.graph.shape import ShapeGraph
+
+# A branch whose chord is less than a third of its length is nearly a loop. Its scale is at most a twelfth.
+_LOOP_LENGTH_IN_CHORDS = 3
+_LOOP_LENGTH_IN_SCALES = 12
+_GAUSSIAN_REACH = 3.2  # in standard deviations
+
+
+class Pieces(NamedTuple):
+    """Short stretches of branches: the branch of each, the fraction of it at which its middle lies, and its length."""
+
+    edges: Array
+    fractions: Array
+    lengths: Array
 
 
 def locate(graph: ShapeGraph, edges: Array, fractions: Array) -> tuple[Array, Array]:
@@ -33,12 +47,13 @@ def resample(graph: ShapeGraph, count: int, values: Array | None = None) -> Arra
     return values_along(graph, graph.points if values is None else values, edges, np.linspace(0, 1, count))
 
 
-def pieces(graph: ShapeGraph, spacing: float) -> tuple[Array, Array, Array]:
-    """Cut every branch into equal pieces no longer than `spacing`: their branch, middle fraction and length."""
+def pieces(graph: ShapeGraph, spacing: float) -> Pieces:
+    """Cut every branch into equal pieces no longer than `spacing`."""
+    # The margin keeps rounding from adding a piece to a branch that is a whole number of spacings long.
     counts = np.maximum(np.ceil(graph.arc_lengths / spacing - 1e-6), 1).astype(np.int64)
     edges = np.repeat(np.arange(graph.n_edges), counts)
     fractions = (ranges(np.zeros_like(counts), counts) + 0.5) / counts[edges]
-    return edges, fractions, (graph.arc_lengths / counts)[edges]
+    return Pieces(edges, fractions, (graph.arc_lengths / counts)[edges])
 
 
 def spread(graph: ShapeGraph, count: int) -> tuple[Array, Array]:
@@ -55,13 +70,15 @@ def smooth(graph: ShapeGraph, scale: float) -> ShapeGraph:
     arc = np.zeros(len(points))
     arc[graph.step_starts + 1] = graph.step_lengths
     # A small loop smoothed at the full scale would shrink to a point.
-    scales = np.where(graph.chords < graph.arc_lengths / 3, np.minimum(scale, graph.arc_lengths / 12), scale)
+    is_loop = graph.chords < graph.arc_lengths / _LOOP_LENGTH_IN_CHORDS
+    scales = np.where(is_loop, np.minimum(scale, graph.arc_lengths / _LOOP_LENGTH_IN_SCALES), scale)
     _smooth(graph.points, np.cumsum(arc), graph.offsets, scales, points)
     return normal_form(to_segments(replace(graph, points=points)), np.arange(graph.n_nodes))
 
 
 @njit(cache=True, fastmath=True)
 def _smooth(points: Array, arc: Array, offsets: Array, scales: Array, out: Array) -> None:
+    """Write to `out` each inner point's Gaussian mean of its neighbours, walking back from it and then forward."""
     total = np.empty(points.shape[1])
     for e in range(len(offsets) - 1):
         first, last, scale = offsets[e], offsets[e + 1] - 1, scales[e]
@@ -73,17 +90,19 @@ def _smooth(points: Array, arc: Array, offsets: Array, scales: Array, out: Array
                 q = p if side < 0 else p + 1
                 while True:
                     # Past its end the branch continues as its point reflection, which keeps a line straight.
-                    beyond = side * (q - end) > 0
+                    beyond = q < first or q > last
                     source = 2 * end - q if beyond else q
                     if not first <= source <= last:
                         break
-                    apart = ((2 * arc[end] - arc[source] if beyond else arc[source]) - arc[p]) / scale
-                    if abs(apart) > 3.2:
+                    source_arc = 2 * arc[end] - arc[source] if beyond else arc[source]
+                    apart = (source_arc - arc[p]) / scale
+                    if abs(apart) > _GAUSSIAN_REACH:
                         break
                     weight = np.exp(-apart * apart / 2)
                     mass += weight
                     for k in range(len(total)):
-                        total[k] += weight * (2 * points[end, k] - points[source, k] if beyond else points[source, k])
+                        position = 2 * points[end, k] - points[source, k] if beyond else points[source, k]
+                        total[k] += weight * position
                     q += side
             for k in range(len(total)):
                 out[p, k] = total[k] / mass

@@ -1,5 +1,8 @@
 """GraphML and SWC for other tools."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from morphograph.errors import StrPath
@@ -7,53 +10,104 @@ from morphograph.graph.rooted import root_graph
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.files import write_text
 
+_SWC_UNDEFINED, _SWC_SOMA = 0, 1
+_SWC_ROW = "%d %d %.10g %.10g %.10g %.6g %d\n"
+
 
 def write_graphml(graph: ShapeGraph, path: StrPath) -> None:
     """Nodes carry x, y[, z]; edges carry `length` and a WKT `geometry`, as OSMnx writes them."""
     axes = "xyz"[: graph.dim]
-    keys = [("node", axis, "double") for axis in axes]
-    keys += [("node", "root", "boolean"), ("edge", "length", "double"), ("edge", "geometry", "string")]
-    keys += [("graph", "unit", "string")]
-    lines = ['<?xml version="1.0" encoding="utf-8"?>', '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">']
-    lines += [f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>' for owner, name, kind in keys]
-    lines.append('<graph edgedefault="undirected">')
+    lines = [
+        '<?xml version="1.0" encoding="utf-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+        *(_graphml_key(axis, "node", "double") for axis in axes),
+        _graphml_key("root", "node", "boolean"),
+        _graphml_key("length", "edge", "double"),
+        _graphml_key("geometry", "edge", "string"),
+        _graphml_key("unit", "graph", "string"),
+        '<graph edgedefault="undirected">',
+    ]
     if graph.info.get("unit") == "m":
         lines.append('<data key="unit">m</data>')
-    for v, position in enumerate(graph.nodes.tolist()):
+    lines += _graphml_nodes(graph, axes)
+    lines += _graphml_edges(graph)
+    lines += ["</graph>", "</graphml>", ""]
+    write_text(path, "\n".join(lines))
+
+
+def _graphml_key(name: str, owner: str, kind: str) -> str:
+    return f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>'
+
+
+def _graphml_nodes(graph: ShapeGraph, axes: str) -> Iterator[str]:
+    for node, position in enumerate(graph.nodes.tolist()):
         data = "".join(f'<data key="{axis}">{value!r}</data>' for axis, value in zip(axes, position, strict=True))
-        root = '<data key="root">true</data>' if v == graph.root else ""
-        lines.append(f'<node id="{v}">{data}{root}</node>')
-    point = " ".join(["%.10g"] * graph.dim)
-    for e, (a, b) in enumerate(graph.edges.tolist()):
-        branch = graph.branch(e)
-        wkt = ", ".join([point] * len(branch)) % tuple(branch.ravel().tolist())
-        lines.append(
-            f'<edge id="{e}" source="{a}" target="{b}"><data key="length">{graph.arc_lengths[e]:.10g}</data>'
-            f'<data key="geometry">LINESTRING {"Z " * (graph.dim == 3)}({wkt})</data></edge>'
+        if node == graph.root:
+            data += '<data key="root">true</data>'
+        yield f'<node id="{node}">{data}</node>'
+
+
+def _graphml_edges(graph: ShapeGraph) -> Iterator[str]:
+    geometry = "LINESTRING Z" if graph.dim == 3 else "LINESTRING"
+    point_template = " ".join(["%.10g"] * graph.dim)
+    for edge, (source, target) in enumerate(graph.edges.tolist()):
+        branch = graph.branch(edge)
+        # One template for the whole branch is much faster than formatting each point.
+        template = ", ".join([point_template] * len(branch))
+        coordinates = template % tuple(branch.ravel().tolist())
+        yield (
+            f'<edge id="{edge}" source="{source}" target="{target}">'
+            f'<data key="length">{graph.arc_lengths[edge]:.10g}</data>'
+            f'<data key="geometry">{geometry} ({coordinates})</data></edge>'
         )
-    write_text(path, "\n".join([*lines, "</graph>", "</graphml>", ""]))
+
+
+class _SwcRows(NamedTuple):
+    """For each row, whose id is its place counted from 1: its index in `graph.points`, its type and its parent's id."""
+
+    points: list[int]
+    types: list[int]
+    parents: list[int]
 
 
 def write_swc(graph: ShapeGraph, path: StrPath) -> None:
     """A tree, parents before children. Radii are 1 and types 0 where the graph has none."""
+    rows = _swc_rows(graph)
+    count = len(rows.points)
+    positions = np.zeros((count, 3))
+    positions[:, : graph.dim] = graph.points[rows.points]
+    radii = np.ones(count) if graph.radii is None else graph.radii[rows.points]
+    table = np.column_stack([np.arange(1, count + 1), rows.types, positions, radii, rows.parents])
+    template = _SWC_ROW * count
+    write_text(path, "# id type x y z radius parent\n" + template % tuple(table.ravel().tolist()))
+
+
+def _swc_rows(graph: ShapeGraph) -> _SwcRows:
     tree = root_graph(graph)
-    row_of = {tree.root: 1}
-    first_edge = tree.parent_edge[tree.order[1]]
-    points = [
-        graph.offsets[first_edge] if graph.edges[first_edge, 0] == tree.root else graph.offsets[first_edge + 1] - 1
-    ]
-    types, parents = [int(graph.root >= 0)], [-1]
-    for v in tree.order[1:]:
-        e = tree.parent_edge[v]
-        branch = range(graph.offsets[e], graph.offsets[e + 1])
-        branch = (branch if graph.edges[e, 1] == v else branch[::-1])[1:]
-        parents += [row_of[tree.parent[v]], *range(len(points) + 1, len(points) + len(branch))]
-        types += [0 if graph.types is None or graph.types[e] == 1 else graph.types[e]] * len(branch)
-        points += branch
-        row_of[v] = len(points)
-    rows = np.zeros((len(points), 7))
-    rows[:, 0], rows[:, 1], rows[:, 6] = np.arange(len(points)) + 1, types, parents
-    rows[:, 2 : 2 + graph.dim] = graph.points[points]
-    rows[:, 5] = 1.0 if graph.radii is None else graph.radii[points]
-    body = "%d %d %.10g %.10g %.10g %.6g %d\n" * len(rows) % tuple(rows.ravel().tolist())
-    write_text(path, "# id type x y z radius parent\n" + body)
+    first_child = tree.order[1]
+    root_point = _points_towards(graph, tree.parent_edge[first_child], first_child)[0]
+    points, types, parents = [root_point], [_SWC_SOMA if graph.root >= 0 else _SWC_UNDEFINED], [-1]
+    id_of_node = {tree.root: 1}
+    for node in tree.order[1:]:
+        edge = tree.parent_edge[node]
+        new_points = _points_towards(graph, edge, node)[1:]  # the first is the parent node, which has its row
+        first_id = len(points) + 1
+        last_id = len(points) + len(new_points)
+        points += new_points
+        types += [_swc_type(graph, edge)] * len(new_points)
+        parents += [id_of_node[tree.parent[node]], *range(first_id, last_id)]
+        id_of_node[node] = last_id
+    return _SwcRows(points, types, parents)
+
+
+def _points_towards(graph: ShapeGraph, edge: int, node: int) -> range:
+    """The indices of a branch's points, in the order that ends at `node`."""
+    stored = range(graph.offsets[edge], graph.offsets[edge + 1])
+    return stored if graph.edges[edge, 1] == node else stored[::-1]
+
+
+def _swc_type(graph: ShapeGraph, edge: int) -> int:
+    """The branch's own type, except that only the root is written as soma."""
+    if graph.types is None or graph.types[edge] == _SWC_SOMA:
+        return _SWC_UNDEFINED
+    return graph.types[edge]

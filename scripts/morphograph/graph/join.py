@@ -1,6 +1,7 @@
 """One connected graph from several components."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -11,6 +12,47 @@ from morphograph.graph.normal import Segments, component_labels, normal_form, ro
 from morphograph.graph.shape import ShapeGraph
 
 MAX_COMPONENTS = 20_000
+# Relative margins for rounding. A gap of exactly `max_gap` is bridged, and the first of two equal gaps wins.
+_MAX_GAP_MARGIN = 1e-9
+_EQUAL_GAPS = 1e-12
+# A foot within this share of a step from a point is that point, or a sliver of a branch would be left.
+_SLIVER = 1e-9
+
+
+class _Bridges(NamedTuple):
+    """Each runs from the node `source` to its foot, `fraction` of the way along `step` of another component.
+
+    `far_node` is any node of that other component.
+    """
+
+    squared_gap: Array
+    source: Array
+    far_node: Array
+    step: Array
+    fraction: Array
+
+    @staticmethod
+    def blank(count: int) -> "_Bridges":
+        return _Bridges(
+            squared_gap=np.zeros(count),
+            source=np.full(count, -1),
+            far_node=np.full(count, -1),
+            step=np.full(count, -1),
+            fraction=np.zeros(count),
+        )
+
+    def take(self, chosen: Array) -> "_Bridges":
+        return _Bridges(*(values[chosen] for values in self))
+
+    def followed_by(self, others: "_Bridges") -> "_Bridges":
+        return _Bridges(*(np.concatenate(pair) for pair in zip(self, others, strict=True)))
+
+
+class _Boxes(NamedTuple):
+    """The lowest and the highest corner of each branch's bounding box."""
+
+    low: Array
+    high: Array
 
 
 def edge_components(graph: ShapeGraph) -> tuple[Array, Array]:
@@ -36,86 +78,128 @@ def connect(graph: ShapeGraph, join: bool, max_gap: float | None = None, min_fra
 
 
 def attach(segments: Segments, sources: Array, targets: Array, fractions: Array) -> Segments:
-    """Link each source vertex to the point at `fraction` along its target link, splitting that link."""
+    """Link each source vertex to the point at `fraction` along its target link, splitting that link.
+
+    The new links from the sources to their feet come last, sorted by target and fraction.
+    """
     order = np.lexsort((fractions, targets))
     sources, targets, fractions = sources[order], targets[order], fractions[order]
-    a, b = segments.links[targets].T
-    new = len(segments.vertices) + np.arange(len(targets))
-    follows = np.append(False, targets[1:] == targets[:-1])
-    last = np.append(~follows[1:], True)
-    links = segments.links.copy()
-    links[targets[last], 0] = new[last]
-    before = np.column_stack([np.where(follows, new - 1, a), new])
+    starts, ends = segments.links[targets].T
+    feet = len(segments.vertices) + np.arange(len(targets))
+    # A link with several feet becomes start -> foot -> .. -> foot -> end, and the old link is cut to the last part.
+    follows_a_foot = np.append(False, targets[1:] == targets[:-1])
+    is_last_foot = np.append(~follows_a_foot[1:], True)
+    old_links = segments.links.copy()
+    old_links[targets[is_last_foot], 0] = feet[is_last_foot]
+    up_to_feet = np.column_stack([np.where(follows_a_foot, feet - 1, starts), feet])
 
-    def interpolated(values: Array, weights: Array) -> Array:
-        return np.concatenate([values, values[a] * (1 - weights) + values[b] * weights])
+    def with_feet(values: Array, weights: Array) -> Array:
+        return np.concatenate([values, values[starts] * (1 - weights) + values[ends] * weights])
 
     types = segments.types
     return replace(
         segments,
-        vertices=interpolated(segments.vertices, fractions[:, None]),
-        links=np.concatenate([links, before, np.column_stack([sources, new])]),
-        radii=None if segments.radii is None else interpolated(segments.radii, fractions),
+        vertices=with_feet(segments.vertices, fractions[:, None]),
+        links=np.concatenate([old_links, up_to_feet, np.column_stack([sources, feet])]),
+        radii=None if segments.radii is None else with_feet(segments.radii, fractions),
         types=None if types is None else np.concatenate([types, types[targets], types[targets]]),
     )
 
 
 def _bridge(graph: ShapeGraph, max_gap: float) -> tuple[ShapeGraph, float]:
-    """The bridged graph, and the length of the bridges in its longest piece.
+    """The bridged graph, and the length of the bridges in its longest piece."""
+    bridges, labels = _spanning_bridges(graph, max_gap)
+    if not len(bridges.source):
+        return graph, 0.0
+    bridge_lengths = np.bincount(labels[bridges.source], np.sqrt(bridges.squared_gap), graph.n_nodes)
+    branch_lengths = np.bincount(labels[graph.edges[:, 0]], graph.arc_lengths, graph.n_nodes)
+    longest_piece = (bridge_lengths + branch_lengths).argmax()
+    segments = attach(to_segments(graph), bridges.source, bridges.step, bridges.fraction)
+    return normal_form(segments, root_pin(graph)), float(bridge_lengths[longest_piece])
 
-    Boruvka's rounds pick the same bridges as linking the closest pair again and again, in log time.
+
+def _spanning_bridges(graph: ShapeGraph, max_gap: float) -> tuple[_Bridges, Array]:
+    """The minimum spanning forest of the gaps, and each node's component once they are bridged.
+
+    In each of Boruvka's rounds, every component takes its shortest bridge. That picks the same bridges as linking the
+    closest pair again and again, in a logarithmic number of rounds.
     """
     labels = component_labels(graph.n_nodes, graph.edges)
     check_limit(len(np.unique(labels)), MAX_COMPONENTS, "pieces", "Raise `min_fragment` or set `components: largest`.")
-    low = np.minimum.reduceat(graph.points, graph.offsets[:-1])
-    high = np.maximum.reduceat(graph.points, graph.offsets[:-1])
-    found = np.empty((0, 5))
-    while labels.any():
-        nearest = np.full((graph.n_nodes, 5), np.inf)
-        nearest[:, 0] = np.where(labels == np.arange(graph.n_nodes), max_gap**2 * (1 + 1e-9), 0)
-        _nearest_foreign(graph.nodes, graph.edges, graph.points, graph.offsets, low, high, labels, nearest)
-        nearest = nearest[np.isfinite(nearest[:, 1])]
-        if not len(nearest):
+    firsts = graph.offsets[:-1]
+    boxes = _Boxes(np.minimum.reduceat(graph.points, firsts), np.maximum.reduceat(graph.points, firsts))
+    bridges = _Bridges.blank(0)
+    while labels.any():  # a component's label is its lowest node, so a connected graph has only zeros
+        shortest = _shortest_bridges(graph, boxes, labels, max_gap)
+        if not len(shortest.source):
             break
-        found = np.concatenate([found, nearest[np.argsort(nearest[:, 0], kind="stable")]])
-        pairs = np.concatenate([graph.edges, found[:, 1:3].astype(np.int64)])
-        found = found[spanning_links(graph.n_nodes, pairs)[graph.n_edges :]]
-        labels = component_labels(graph.n_nodes, pairs)
-    if not len(found):
-        return graph, 0.0
-    sources, steps = found[:, 1].astype(np.int64), found[:, 3].astype(np.int64)
-    added = np.bincount(labels[sources], np.sqrt(found[:, 0]), graph.n_nodes)
-    longest = (added + np.bincount(labels[graph.edges[:, 0]], graph.arc_lengths, graph.n_nodes)).argmax()
-    return normal_form(attach(to_segments(graph), sources, steps, found[:, 4]), root_pin(graph)), float(added[longest])
+        bridges = bridges.followed_by(shortest)
+        links = np.concatenate([graph.edges, np.column_stack([bridges.source, bridges.far_node])])
+        # Two components may choose each other, and equal gaps may close a cycle.
+        needed = spanning_links(graph.n_nodes, links)[graph.n_edges :]
+        bridges = bridges.take(needed)
+        labels = component_labels(graph.n_nodes, links)
+    return bridges, labels
+
+
+def _shortest_bridges(graph: ShapeGraph, boxes: _Boxes, labels: Array, max_gap: float) -> _Bridges:
+    """The shortest bridge of each component that has one within `max_gap`, from shortest to longest."""
+    best = _Bridges.blank(graph.n_nodes)
+    best.squared_gap[labels] = max_gap**2 * (1 + _MAX_GAP_MARGIN)
+    _nearest_foreign(graph.nodes, graph.edges, graph.points, graph.offsets, boxes, labels, best)
+    found = np.flatnonzero(best.source >= 0)
+    return best.take(found[np.argsort(best.squared_gap[found], kind="stable")])
 
 
 @njit(cache=True)
 def _nearest_foreign(
-    nodes: Array, edges: Array, points: Array, offsets: Array, low: Array, high: Array, labels: Array, nearest: Array
+    nodes: Array, edges: Array, points: Array, offsets: Array, boxes: _Boxes, labels: Array, best: _Bridges
 ) -> None:
-    """Per component, its closest node-to-curve pair with another: gap squared, node, far node, step, fraction."""
-    dim = nodes.shape[1]
-    for e in range(len(edges)):
-        own = labels[edges[e, 0]]
-        for v in range(len(nodes)):
-            if labels[v] == own:
+    """Try every node against every branch of another component. `best` keeps the shortest bridge by component label."""
+    low, high = boxes
+    for edge in range(len(edges)):
+        edge_component = labels[edges[edge, 0]]
+        for node in range(len(nodes)):
+            node_component = labels[node]
+            if node_component == edge_component:
                 continue
-            to_box = 0.0
-            for k in range(dim):
-                to_box += max(low[e, k] - nodes[v, k], nodes[v, k] - high[e, k], 0.0) ** 2
-            if to_box > max(nearest[own, 0], nearest[labels[v], 0]):
+            to_beat = max(best.squared_gap[edge_component], best.squared_gap[node_component])
+            if _squared_gap_to_box(nodes, node, low, high, edge) > to_beat:
                 continue
-            for p in range(offsets[e], offsets[e + 1] - 1):
-                along = span = gap = 0.0
-                for k in range(dim):
-                    along += (nodes[v, k] - points[p, k]) * (points[p + 1, k] - points[p, k])
-                    span += (points[p + 1, k] - points[p, k]) ** 2
-                fraction = along / span
-                # A foot within rounding of a point is that point, or a sliver of a branch would be left.
-                fraction = 0.0 if fraction < 1e-9 else 1.0 if fraction > 1 - 1e-9 else fraction
-                for k in range(dim):
-                    gap += (points[p, k] + fraction * (points[p + 1, k] - points[p, k]) - nodes[v, k]) ** 2
-                for c in (own, labels[v]):
-                    if gap < nearest[c, 0] * (1 - 1e-12):
-                        nearest[c, 0], nearest[c, 1], nearest[c, 2] = gap, v, edges[e, 0]
-                        nearest[c, 3], nearest[c, 4] = p - e, fraction
+            for point in range(offsets[edge], offsets[edge + 1] - 1):
+                fraction, squared_gap = _foot_on_step(nodes, node, points, point)
+                for component in (edge_component, node_component):
+                    if squared_gap < best.squared_gap[component] * (1 - _EQUAL_GAPS):
+                        best.squared_gap[component] = squared_gap
+                        best.source[component] = node
+                        best.far_node[component] = edges[edge, 0]
+                        best.step[component] = point - edge  # every earlier branch has one step fewer than points
+                        best.fraction[component] = fraction
+
+
+@njit(cache=True, inline="always")
+def _squared_gap_to_box(nodes: Array, node: int, low: Array, high: Array, edge: int) -> float:
+    total = 0.0
+    for k in range(nodes.shape[1]):
+        total += max(low[edge, k] - nodes[node, k], nodes[node, k] - high[edge, k], 0.0) ** 2
+    return total
+
+
+@njit(cache=True, inline="always")
+def _foot_on_step(nodes: Array, node: int, points: Array, start: int) -> tuple[float, float]:
+    """The fraction of the step from point `start` to the next that is nearest to the node, and the squared gap."""
+    along = squared_length = 0.0
+    for k in range(nodes.shape[1]):
+        step = points[start + 1, k] - points[start, k]
+        along += (nodes[node, k] - points[start, k]) * step
+        squared_length += step**2
+    fraction = along / squared_length
+    if fraction < _SLIVER:
+        fraction = 0.0
+    elif fraction > 1 - _SLIVER:
+        fraction = 1.0
+    squared_gap = 0.0
+    for k in range(nodes.shape[1]):
+        foot = points[start, k] + fraction * (points[start + 1, k] - points[start, k])
+        squared_gap += (foot - nodes[node, k]) ** 2
+    return fraction, squared_gap

@@ -4,7 +4,7 @@ Every reader and every edit describes its curves as straight `Segments`, and `no
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -12,6 +12,10 @@ from numba import njit
 from morphograph.arrays import Array, norms, offsets_of
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
+
+# Points closer than this share of the largest coordinate differ by rounding alone: the direction between them is noise.
+_SAME_POINT = 1e-13
+_EQUALLY_FAR = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,59 +31,83 @@ class Segments:
 
     @property
     def lengths(self) -> Array:
+        """The length of each link."""
         return norms(self.vertices.take(self.links[:, 1], axis=0) - self.vertices.take(self.links[:, 0], axis=0))
 
 
 def to_segments(graph: ShapeGraph) -> Segments:
     """The graph's steps, in order. Its nodes come first among the vertices and keep their numbers."""
     vertex = np.arange(len(graph.points)) + graph.n_nodes
-    vertex[graph.offsets[:-1]], vertex[graph.offsets[1:] - 1] = graph.edges.T
+    vertex[graph.offsets[:-1]] = graph.edges[:, 0]
+    vertex[graph.offsets[1:] - 1] = graph.edges[:, 1]
     radii = None
     if graph.radii is not None:
         radii = np.zeros(graph.n_nodes + len(graph.points))
         radii[vertex] = graph.radii
     return Segments(
-        np.concatenate([graph.nodes, graph.points]),
-        np.column_stack([vertex[graph.step_starts], vertex[graph.step_starts + 1]]),
-        radii,
-        None if graph.types is None else graph.types[graph.step_edges],
-        graph.root,
-        graph.info,
+        vertices=np.concatenate([graph.nodes, graph.points]),
+        links=np.column_stack([vertex[graph.step_starts], vertex[graph.step_starts + 1]]),
+        radii=radii,
+        types=None if graph.types is None else graph.types[graph.step_edges],
+        root=graph.root,
+        info=graph.info,
     )
+
+
+class _Links(NamedTuple):
+    """Links laid out for walking. Link k has the ends 2k and 2k + 1, so `end ^ 1` is a link's other end.
+
+    The ends at vertex v are `ends[first[v]:first[v + 1]]`.
+    """
+
+    vertex_of_end: Array
+    ends: Array
+    first: Array
+    lengths: Array
+    types: Array
 
 
 def normal_form(segments: Segments, pinned: Array | None = None) -> ShapeGraph:
     """Chain the segments into branches. `pinned` vertices stay nodes even at degree 2."""
     vertices = np.ascontiguousarray(segments.vertices, np.float64)
     lengths = segments.lengths.astype(np.float64)
-    # Points this close differ by rounding alone, and the direction between them is noise.
-    real = lengths > 1e-13 * np.abs(vertices).max(initial=0)
-    if not real.any():
+    has_length = lengths > _SAME_POINT * np.abs(vertices).max(initial=0)
+    if not has_length.any():
         raise InputError("has no branch of any length to measure. Check that the export holds the whole object.")
-    merged = component_labels(len(vertices), segments.links[~real])
-    links = merged[segments.links[real]]
-    degrees = np.bincount(links.ravel(), minlength=len(vertices))
+    merged_into = component_labels(len(vertices), segments.links[~has_length])
+    vertex_of_end = merged_into[segments.links[has_length]].ravel()
+
+    degrees = np.bincount(vertex_of_end, minlength=len(vertices))
     is_node = (degrees != 2) & (degrees > 0)
     if pinned is not None:
-        is_node[merged[pinned]] = degrees[merged[pinned]] > 0
-    types = np.zeros(len(links), np.int64) if segments.types is None else segments.types[real].astype(np.int64)
-    incident = np.argsort(links.ravel(), kind="stable")
-    path, offsets, branch_types = _chain(vertices, links, lengths[real], types, offsets_of(degrees), incident, is_node)
-    number = np.cumsum(is_node) - 1
-    root = merged[segments.root] if segments.root >= 0 else -1
+        is_node[merged_into[pinned]] = degrees[merged_into[pinned]] > 0
+
+    types = np.zeros(len(lengths), np.int64) if segments.types is None else segments.types
+    links = _Links(
+        vertex_of_end=vertex_of_end,
+        ends=np.argsort(vertex_of_end, kind="stable"),
+        first=offsets_of(degrees),
+        lengths=lengths[has_length],
+        types=types[has_length].astype(np.int64),
+    )
+    path, offsets, branch_types = _chain(vertices, links, is_node)
+
+    node_number = np.cumsum(is_node) - 1
+    root = merged_into[segments.root] if segments.root >= 0 else -1
     return ShapeGraph(
-        vertices[is_node],
-        number[np.column_stack([path[offsets[:-1]], path[offsets[1:] - 1]])],
-        vertices.take(path, axis=0),
-        offsets,
-        None if segments.radii is None else segments.radii[path],
-        None if segments.types is None else branch_types,
-        int(number[root]) if root >= 0 and is_node[root] else -1,
-        segments.info,
+        nodes=vertices[is_node],
+        edges=node_number[np.column_stack([path[offsets[:-1]], path[offsets[1:] - 1]])],
+        points=vertices.take(path, axis=0),
+        offsets=offsets,
+        radii=None if segments.radii is None else segments.radii[path],
+        types=None if segments.types is None else branch_types,
+        root=int(node_number[root]) if root >= 0 and is_node[root] else -1,
+        info=segments.info,
     )
 
 
 def root_pin(graph: ShapeGraph | Segments) -> Array:
+    """The vertices to pin in `normal_form` so that the root, if there is one, stays a node."""
     return np.array([graph.root] if graph.root >= 0 else [], np.int64)
 
 
@@ -90,18 +118,29 @@ def renormalise(graph: ShapeGraph) -> ShapeGraph:
 
 def component_labels(n: int, links: Array) -> Array:
     """For each of `n` vertices, the lowest vertex that the links connect it to."""
-    return _unite(np.arange(n), np.ascontiguousarray(links, np.int64), np.zeros(len(links), bool))
+    labels, _ = _unite(n, np.ascontiguousarray(links, np.int64))
+    return labels
 
 
 def spanning_links(n: int, links: Array) -> Array:
     """Which links join two components when taken in order: Kruskal's rule, if they are sorted."""
-    joins = np.zeros(len(links), bool)
-    _unite(np.arange(n), np.ascontiguousarray(links, np.int64), joins)
+    _, joins = _unite(n, np.ascontiguousarray(links, np.int64))
     return joins
 
 
+def spanning_links_by(cost: Array, n: int, links: Array) -> Array:
+    """Which links make the spanning forest of least cost. Of two equal links, the earlier is preferred."""
+    cheapest_first = np.argsort(cost, kind="stable")
+    spanning = np.empty(len(links), bool)
+    spanning[cheapest_first] = spanning_links(n, links[cheapest_first])
+    return spanning
+
+
 @njit(cache=True)
-def _unite(parent: Array, links: Array, joins: Array) -> Array:
+def _unite(n: int, links: Array) -> tuple[Array, Array]:
+    """Union-find with path halving: each vertex's lowest connected vertex, and whether each link joined two sets."""
+    parent = np.arange(n)
+    joins = np.empty(len(links), np.bool_)
     for k in range(len(links)):
         a, b = links[k, 0], links[k, 1]
         while parent[a] != a:
@@ -112,70 +151,91 @@ def _unite(parent: Array, links: Array, joins: Array) -> Array:
             b = parent[b]
         joins[k] = a != b
         parent[max(a, b)] = min(a, b)
-    for v in range(len(parent)):
+    # A parent is lower than its child, so in rising order it already points to the lowest.
+    for v in range(n):
         parent[v] = parent[parent[v]]
-    return parent
+    return parent, joins
 
 
 @njit(cache=True)
-def _ring_node(vertices: Array, ends: Array, lengths: Array, first: Array, incident: Array, start: int) -> int:
+def _chain(vertices: Array, links: _Links, is_node: Array) -> tuple[Array, Array, Array]:
+    """The vertices of all branches in turn, where each branch starts among them, and each branch's type.
+
+    A ring has no node, so one of its vertices is marked in `is_node`.
+    """
+    n_links = len(links.lengths)
+    path = np.empty(2 * n_links, np.int64)
+    offsets = np.zeros(n_links + 1, np.int64)
+    types = np.zeros(n_links, np.int64)
+    walked = np.zeros(n_links, np.bool_)
+    count = 0
+    for end in links.ends:
+        if not walked[end // 2] and is_node[links.vertex_of_end[end]]:
+            offsets[count + 1], types[count] = _walk_branch(links, is_node, end, walked, path, offsets[count])
+            count += 1
+    # Any link that is left lies on a ring.
+    for end in links.ends:
+        if not walked[end // 2]:
+            node = _ring_node(vertices, links, end)
+            is_node[node] = True
+            start = links.ends[links.first[node]]
+            offsets[count + 1], types[count] = _walk_branch(links, is_node, start, walked, path, offsets[count])
+            count += 1
+    return path[: offsets[count]], offsets[: count + 1], types[:count]
+
+
+@njit(cache=True, inline="always")
+def _walk_branch(links: _Links, is_node: Array, end: int, walked: Array, path: Array, at: int) -> tuple[int, int]:
+    """Write the vertices from a node's `end` to the next node into `path[at:]`. Returns where they stop, and the type.
+
+    Where the links differ in type, a running majority vote by length (Boyer and Moore's) decides.
+    """
+    path[at] = links.vertex_of_end[end]
+    at += 1
+    leading_type, lead = 0, 0.0
+    while True:
+        link, reached = end // 2, links.vertex_of_end[end ^ 1]
+        walked[link] = True
+        path[at] = reached
+        at += 1
+        lead += links.lengths[link] if links.types[link] == leading_type else -links.lengths[link]
+        if lead < 0:
+            leading_type, lead = links.types[link], -lead
+        if is_node[reached]:
+            break
+        end = _onward_end(links, end)
+    return at, leading_type
+
+
+@njit(cache=True, inline="always")
+def _onward_end(links: _Links, end: int) -> int:
+    """Cross the link from `end` to a vertex of degree 2, and give the end by which the walk leaves that vertex."""
+    arrival = end ^ 1
+    first = links.first[links.vertex_of_end[arrival]]
+    one, other = links.ends[first], links.ends[first + 1]
+    return other if one == arrival else one
+
+
+@njit(cache=True)
+def _ring_node(vertices: Array, links: _Links, start: int) -> int:
     """The ring's vertex farthest from its centroid: a choice that order, motion and subdivision do not change."""
-    centroid = np.zeros(vertices.shape[1])
-    total, best, farthest = 0.0, ends[start], -1.0
-    for lap in range(2):
-        end = start
-        while True:
-            a, b = ends[end], ends[end ^ 1]
-            distance = 0.0
-            total += lengths[end // 2] * (1 - lap)
-            for k in range(len(centroid)):
-                if lap == 0:
-                    centroid[k] += lengths[end // 2] * (vertices[a, k] + vertices[b, k]) / 2
-                else:
-                    distance += (vertices[a, k] - centroid[k] / total) ** 2
-            if lap == 1 and distance > farthest * (1 + 1e-9):
-                best, farthest = a, distance
-            end = incident[first[b]] + incident[first[b] + 1] - (end ^ 1)
-            if end == start:
-                break
+    ring = [start]
+    while _onward_end(links, ring[-1]) != start:
+        ring.append(_onward_end(links, ring[-1]))
+
+    dim = vertices.shape[1]
+    moment, length = np.zeros(dim), 0.0
+    for end in ring:
+        a, b = links.vertex_of_end[end], links.vertex_of_end[end ^ 1]
+        length += links.lengths[end // 2]
+        for k in range(dim):
+            moment[k] += links.lengths[end // 2] * (vertices[a, k] + vertices[b, k]) / 2
+
+    best, farthest = links.vertex_of_end[start], -1.0
+    for end in ring:
+        vertex, squared_distance = links.vertex_of_end[end], 0.0
+        for k in range(dim):
+            squared_distance += (vertices[vertex, k] - moment[k] / length) ** 2
+        if squared_distance > farthest * (1 + _EQUALLY_FAR):
+            best, farthest = vertex, squared_distance
     return best
-
-
-@njit(cache=True)
-def _chain(
-    vertices: Array, links: Array, lengths: Array, types: Array, first: Array, incident: Array, is_node: Array
-) -> tuple[Array, Array, Array]:
-    """Walk from node to node. Link ends are numbered 2k and 2k + 1, so `end ^ 1` is a link's other end."""
-    ends = links.ravel()
-    path = np.empty(len(ends), np.int64)
-    offsets = np.zeros(len(links) + 1, np.int64)
-    branch_types = np.zeros(len(links), np.int64)
-    walked = np.zeros(len(links), np.bool_)
-    n_points = n_branches = 0
-    for rings in range(2):
-        for start in incident:
-            if walked[start // 2] or not (rings or is_node[ends[start]]):
-                continue
-            end = start
-            if rings:
-                node = _ring_node(vertices, ends, lengths, first, incident, start)
-                is_node[node] = True
-                end = incident[first[node]]
-            path[n_points] = ends[end]
-            n_points += 1
-            lead = 0.0
-            while True:
-                link, reached = end // 2, ends[end ^ 1]
-                walked[link] = True
-                path[n_points] = reached
-                n_points += 1
-                # A running majority vote by length, for branches whose points change type.
-                lead += lengths[link] if types[link] == branch_types[n_branches] else -lengths[link]
-                if lead < 0:
-                    branch_types[n_branches], lead = types[link], -lead
-                if is_node[reached]:
-                    break
-                end = incident[first[reached]] + incident[first[reached] + 1] - (end ^ 1)
-            n_branches += 1
-            offsets[n_branches] = n_points
-    return path[:n_points], offsets[: n_branches + 1], branch_types[:n_branches]

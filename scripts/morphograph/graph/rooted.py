@@ -11,7 +11,12 @@ from morphograph.graph.shape import ShapeGraph
 
 
 class Rooted(NamedTuple):
-    """The shortest-path tree from the root (on a tree, the tree). Arrays are per node; the root's parent is -1."""
+    """The shortest-path tree from the root (on a tree, the tree).
+
+    `order` lists the nodes outward from the root, and the other arrays are per node. The root's parent is -1.
+    `path` is the distance from the root along the branches. The two orders are those of the branch that ends at the
+    node, and a stem's branch order is 0.
+    """
 
     root: int
     order: Array
@@ -21,22 +26,26 @@ class Rooted(NamedTuple):
     branch_order: Array
     strahler: Array
     tips_below: Array
-    length_below: Array
 
 
 def centre_node(graph: ShapeGraph) -> int:
     """The root, or failing that the junction nearest to the centroid."""
     if graph.root >= 0:
         return graph.root
-    distance = np.round(norms(graph.nodes - graph.centroid) / graph.gyration, 9)
-    return int(np.lexsort((distance, graph.degrees < 3))[0])
+    distance = np.round(norms(graph.nodes - graph.centroid) / graph.gyration, 9)  # so that ties survive rotation
+    not_a_junction = graph.degrees < 3
+    return int(np.lexsort((distance, not_a_junction))[0])
 
 
 def root_graph(graph: ShapeGraph) -> Rooted:
+    """The graph as a tree that grows from its `centre_node`."""
     root = centre_node(graph)
-    path, order, parent_edge = shortest_paths(graph, graph.arc_lengths, root)
-    parent = np.where(parent_edge >= 0, graph.edges[parent_edge].sum(axis=1) - np.arange(graph.n_nodes), -1)
-    return Rooted(root, order, parent, parent_edge, path, *_flows(order, parent, path))
+    paths = shortest_paths(graph, graph.arc_lengths, root)
+    start, end = graph.edges[paths.parent_edge].T
+    parent = np.where(end == np.arange(graph.n_nodes), start, end)
+    parent[root] = -1
+    branch_order, strahler, tips_below = _flows(paths.order, parent)
+    return Rooted(root, paths.order, parent, paths.parent_edge, paths.distance, branch_order, strahler, tips_below)
 
 
 def persistence(tree: Rooted, height: Array) -> tuple[Array, Array]:
@@ -45,41 +54,50 @@ def persistence(tree: Rooted, height: Array) -> tuple[Array, Array]:
 
 
 @njit(cache=True)
-def _flows(order: Array, parent: Array, path: Array) -> tuple[Array, Array, Array, Array]:
+def _flows(order: Array, parent: Array) -> tuple[Array, Array, Array]:
+    """Branch orders, which flow outward, and Strahler orders and counts of tips, which flow inward."""
     n = len(order)
-    branch_order, strahler, at_top, tips = np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n)
-    below = np.zeros(n)
+    branch_order = np.zeros(n)
     branch_order[order[0]] = -1
     for v in order[1:]:
         branch_order[v] = branch_order[parent[v]] + 1
+
+    # Until a node is reached, `strahler` holds its children's highest order, and `at_highest` how many have it.
+    strahler, at_highest, tips = np.zeros(n), np.zeros(n), np.zeros(n)
     for v in order[::-1]:
-        strahler[v] = max(strahler[v] + (at_top[v] > 1), 1.0)
-        tips[v] = max(tips[v], 1.0)
+        if at_highest[v] == 0:
+            strahler[v] = tips[v] = 1.0
+        elif at_highest[v] > 1:
+            strahler[v] += 1
         up = parent[v]
-        if up >= 0:
-            tips[up] += tips[v]
-            below[up] += below[v] + path[v] - path[up]
-            if strahler[v] >= strahler[up]:
-                at_top[up] = at_top[up] + 1 if strahler[v] == strahler[up] else 1.0
-                strahler[up] = strahler[v]
-    return branch_order, strahler, tips, below
+        if up < 0:
+            continue
+        tips[up] += tips[v]
+        if strahler[v] > strahler[up]:
+            strahler[up] = strahler[v]
+            at_highest[up] = 1
+        elif strahler[v] == strahler[up]:
+            at_highest[up] += 1
+    return branch_order, strahler, tips
 
 
 @njit(cache=True)
 def _elder_rule(order: Array, parent: Array, height: Array) -> tuple[Array, Array]:
-    eldest = np.zeros(len(order), np.int64) - 1
-    death = eldest.copy()
+    """From the tips inward. Where subtrees meet, the highest tip lives on and the others' bars end."""
+    highest_tip = np.full(len(order), -1)
+    death = np.full(len(order), -1)
     for v in order[::-1]:
-        if eldest[v] < 0:
-            eldest[v] = v
-        up = parent[v]
+        if highest_tip[v] < 0:
+            highest_tip[v] = v
+        tip, up = highest_tip[v], parent[v]
         if up < 0:
-            death[eldest[v]] = v
-        elif eldest[up] < 0:
-            eldest[up] = eldest[v]
-        elif height[eldest[v]] > height[eldest[up]]:
-            death[eldest[up]], eldest[up] = up, eldest[v]
+            death[tip] = v
+        elif highest_tip[up] < 0:
+            highest_tip[up] = tip
+        elif height[tip] > height[highest_tip[up]]:
+            death[highest_tip[up]] = up
+            highest_tip[up] = tip
         else:
-            death[eldest[v]] = up
+            death[tip] = up
     tips = np.nonzero(death >= 0)[0]
     return tips, death[tips]

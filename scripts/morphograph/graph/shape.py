@@ -1,8 +1,12 @@
-"""The shape graph: an undirected multigraph whose edges are polylines, in flat arrays."""
+"""The shape graph: an undirected multigraph whose edges are polylines, in flat arrays.
+
+Branch ends are numbered as in `edges.ravel()`: branch e starts at end 2e and stops at end 2e + 1.
+So `end // 2` is an end's branch, and `end ^ 1` is that branch's other end.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +17,47 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
+class Principal(NamedTuple):
+    """Variances, largest first, and their axes as columns."""
+
+    variances: Array
+    axes: Array
+
+
+class Incidence(NamedTuple):
+    """Node `v` reaches node `neighbours[k]` by edge `through[k]`, for k in `first[v]:first[v + 1]`."""
+
+    first: Array
+    neighbours: Array
+    through: Array
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ShapeGraph:
-    """Branch `e` is `points[offsets[e]:offsets[e + 1]]`, from node `edges[e, 0]` to node `edges[e, 1]`.
+    """An undirected multigraph whose edges, or branches, are polylines in 2D or 3D.
 
-    `radii` has one value per point and `types` one SWC neurite type per branch. `root` is a node or -1.
-    `info` holds what the reader learned: `length_read`, `n_components`, `unit` and so on.
+    Branch `e` is `points[offsets[e]:offsets[e + 1]]`, from node `edges[e, 0]` to node `edges[e, 1]`. A step is one
+    straight piece of a branch. Derived quantities are computed once and kept, so the arrays must not be changed.
+    Nothing is checked here: `read_graph` makes graphs that are connected and have no step of zero length.
+
+    Parameters
+    ----------
+    nodes
+        Positions of the tips and junctions, of shape (n_nodes, dim).
+    edges
+        The two nodes of each branch, of shape (n_edges, 2). Loops and parallel edges are allowed.
+    points
+        The points of all branches in turn, both ends included, of shape (n_points, dim).
+    offsets
+        Where each branch starts in `points`, followed by n_points.
+    radii
+        The radius at each point, if known.
+    types
+        The SWC neurite type of each branch, if known.
+    root
+        The node that is the soma or root, or -1 if there is none.
+    info
+        Facts that the reader learned, such as `unit`, `length_read` and `n_components`.
     """
 
     nodes: Array
@@ -35,14 +74,17 @@ class ShapeGraph:
 
     @property
     def dim(self) -> int:
+        """2 or 3."""
         return self.nodes.shape[1]
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes."""
         return len(self.nodes)
 
     @property
     def n_edges(self) -> int:
+        """The number of branches."""
         return len(self.edges)
 
     @property
@@ -52,53 +94,64 @@ class ShapeGraph:
 
     @cached_property
     def length(self) -> float:
+        """The total arc length."""
         return float(self.step_lengths.sum())
 
     @cached_property
     def step_starts(self) -> Array:
-        """A step is one straight piece of a branch; this is the index of each step's first point."""
+        """The index in `points` of each step's first point."""
         starts = np.ones(len(self.points), bool)
         starts[self.offsets[1:] - 1] = False
         return np.flatnonzero(starts)
 
     @cached_property
     def step_offsets(self) -> Array:
+        """Branch `e` has the steps `step_offsets[e]:step_offsets[e + 1]`."""
         return self.offsets - np.arange(self.n_edges + 1)
 
     @cached_property
     def step_edges(self) -> Array:
+        """The branch of each step."""
         return np.repeat(np.arange(self.n_edges), np.diff(self.step_offsets))
 
     @cached_property
     def steps(self) -> Array:
+        """The vector from each step's first point to its second."""
         return np.diff(self.points, axis=0).take(self.step_starts, axis=0)
 
     @cached_property
     def step_lengths(self) -> Array:
+        """The length of each step."""
         return norms(self.steps)
 
     @cached_property
     def tangents(self) -> Array:
+        """The unit vector along each step."""
         return self.steps / self.step_lengths[:, None]
 
     @cached_property
     def midpoints(self) -> Array:
+        """The middle of each step."""
         return self.points.take(self.step_starts, axis=0) + self.steps / 2
 
     @cached_property
     def arc_lengths(self) -> Array:
+        """The length of each branch along its curve."""
         return np.add.reduceat(self.step_lengths, self.step_offsets[:-1])
 
     @cached_property
     def chords(self) -> Array:
+        """The straight distance between each branch's two nodes."""
         return norms(self.nodes[self.edges[:, 1]] - self.nodes[self.edges[:, 0]])
 
     @cached_property
     def degrees(self) -> Array:
+        """The number of branch ends at each node. A loop counts twice."""
         return np.bincount(self.edges.ravel(), minlength=self.n_nodes)
 
     @cached_property
     def centroid(self) -> Array:
+        """The mean of a point drawn evenly by length."""
         return self.step_lengths @ self.midpoints / self.length
 
     @cached_property
@@ -106,7 +159,9 @@ class ShapeGraph:
         """Of a point drawn evenly by length; integrated along each step, so subdivision leaves it alone."""
         weights = self.step_lengths[:, None] / self.length
         centred = self.midpoints - self.centroid
-        return (centred * weights).T @ centred + (self.steps * weights).T @ self.steps / 12
+        between_steps = (centred * weights).T @ centred
+        within_steps = (self.steps * weights).T @ self.steps / 12  # a uniform variable on [0, s] has variance s^2 / 12
+        return between_steps + within_steps
 
     @cached_property
     def tangent_moments(self) -> Array:
@@ -115,27 +170,29 @@ class ShapeGraph:
         return (self.tangents * weights[:, None]).T @ self.tangents
 
     @cached_property
-    def principal(self) -> tuple[Array, Array]:
-        """Variances, largest first, and their axes as columns."""
+    def principal(self) -> Principal:
+        """The principal axes of the covariance. Their signs are arbitrary."""
         variances, axes = np.linalg.eigh(self.covariance)
-        return np.maximum(variances[::-1], 0), np.ascontiguousarray(axes[:, ::-1])
+        return Principal(np.maximum(variances[::-1], 0), np.ascontiguousarray(axes[:, ::-1]))
 
     @cached_property
     def gyration(self) -> float:
+        """The radius of gyration, Rg: the root mean squared distance of the curves from their centroid."""
         return float(np.sqrt(np.trace(self.covariance)))
 
     @cached_property
-    def incidence(self) -> tuple[Array, Array, Array]:
-        """Node `v` reaches `neighbours[k]` by edge `through[k]` for k in `first[v]:first[v + 1]`."""
-        ends = self.edges.ravel()
-        order = np.argsort(ends, kind="stable")
-        return offsets_of(self.degrees), ends[order ^ 1], order // 2
+    def incidence(self) -> Incidence:
+        """The edges and neighbours of each node."""
+        node_of_end = self.edges.ravel()
+        ends = np.argsort(node_of_end, kind="stable")
+        return Incidence(first=offsets_of(self.degrees), neighbours=node_of_end[ends ^ 1], through=ends // 2)
 
     def branch(self, edge: int) -> Array:
+        """The points of one branch."""
         return self.points[self.offsets[edge] : self.offsets[edge + 1]]
 
     def adjacency(self, weights: Array) -> "csr_array":
-        """Symmetric; parallel edges add and loops are left out."""
+        """The symmetric matrix of the edges' weights. Parallel edges add and loops are left out."""
         from scipy.sparse import csr_array
 
         proper = self.edges[:, 0] != self.edges[:, 1]
@@ -149,21 +206,22 @@ class ShapeGraph:
         counts = np.diff(self.offsets)[keep]
         taken = ranges(self.offsets[:-1][keep], counts)
         return ShapeGraph(
-            self.nodes[used],
-            edges.reshape(-1, 2),
-            self.points[taken],
-            offsets_of(counts),
-            None if self.radii is None else self.radii[taken],
-            None if self.types is None else self.types[keep],
-            int(np.searchsorted(used, self.root)) if self.root in used else -1,
-            self.info,
+            nodes=self.nodes[used],
+            edges=edges.reshape(-1, 2),
+            points=self.points[taken],
+            offsets=offsets_of(counts),
+            radii=None if self.radii is None else self.radii[taken],
+            types=None if self.types is None else self.types[keep],
+            root=int(np.searchsorted(used, self.root)) if self.root in used else -1,
+            info=self.info,
         )
 
     def noting(self, **facts: Any) -> "ShapeGraph":
+        """The same graph with these facts added to `info`."""
         return replace(self, info={**self.info, **facts})
 
     def to_networkx(self) -> "nx.MultiGraph[int]":
-        """Nodes carry x, y[, z]; edges carry `length` (arc), `chord` and `points`."""
+        """A NetworkX multigraph. Nodes carry x, y[, z]; edges carry `length` (arc), `chord` and `points`."""
         import networkx as nx
 
         graph: nx.MultiGraph[int] = nx.MultiGraph()

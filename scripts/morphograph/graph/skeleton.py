@@ -11,16 +11,31 @@ from skimage.morphology import skeletonize
 from morphograph.arrays import Array, group_means, norms
 from morphograph.errors import check_limit
 from morphograph.graph.normal import Segments, component_labels, normal_form, spanning_links, to_segments
+from morphograph.graph.shape import ShapeGraph
 
 MAX_SKELETON_PIXELS = 5_000_000
 MAX_REFINED_VOXELS = 30_000_000
+# A voxel shows that thinning lost its object when it is this many radii, plus the slack in voxels, from the skeleton.
+_LOST_RADII = 3
+_LOST_SLACK = 4
+_SAMPLED_VOXELS = 500_000
+# The corner of a blunt end is sqrt(2) radii from its junction.
+_CORNER_RADII = 1.6
+
+# The neighbours, by (row, column), of a pixel x on a stair:    1 0 0
+#                                                               1 x 0
+#                                                               0 1 1
+_STAIR_FOREGROUND = ((0, -1), (1, 0), (-1, -1), (1, 1))
+_STAIR_BACKGROUND = ((-1, 0), (1, -1), (-1, 1), (0, 1))
 
 
 def where(mask: Array) -> Array:
+    """The indices of the true pixels, a row for each: `np.argwhere`, but faster on a large array."""
     return np.column_stack(np.unravel_index(np.flatnonzero(mask), mask.shape))
 
 
 def tree_of(points: Array) -> KDTree:
+    """A k-d tree that is quick to build."""
     return KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
 
 
@@ -32,8 +47,9 @@ def skeleton_segments(mask: Array, spacing: Array, min_pixels: int) -> Segments:
         points, links = _restore_lost(mask, points, links)
     pixel_length = float(norms((points[links[:, 0]] - points[links[:, 1]]) * spacing).sum())
     labels = component_labels(len(points), links)
-    links = links[np.bincount(labels, minlength=1)[labels[links[:, 0]]] >= min_pixels]
-    radii = shore.query(points * spacing)[0]
+    fragment_sizes = np.bincount(labels, minlength=1)
+    links = links[fragment_sizes[labels[links[:, 0]]] >= min_pixels]
+    radii, _ = shore.query(points * spacing)
     return Segments(points * spacing, links, radii, info={"length_read": pixel_length})
 
 
@@ -48,6 +64,7 @@ def _shore(mask: Array) -> Array:
 
 
 def _thin(mask: Array) -> tuple[Array, Array]:
+    """The skeleton's pixels, and the links between those that touch."""
     skeleton = skeletonize(_without_stairs(mask) if mask.ndim == 2 else mask)
     check_limit(np.count_nonzero(skeleton), MAX_SKELETON_PIXELS, "skeleton pixels", "Crop it, or remove its noise.")
     points = where(skeleton).astype(float)
@@ -60,25 +77,26 @@ def _thin(mask: Array) -> tuple[Array, Array]:
 def _without_stairs(mask: Array) -> Array:
     """2D thinning eats a falling diagonal two pixels wide from its end, so such stretches are made one wide first."""
     padded = np.pad(mask, 1)
-    flat, down = padded.ravel(), padded.shape[1]
-    at = np.flatnonzero(flat[:-1] > flat[1:])
-    for offset, wanted in (
-        (-down, 0),
-        (down - 1, 0),
-        (-down + 1, 0),
-        (-1, 1),
-        (down, 1),
-        (-down - 1, 1),
-        (down + 1, 1),
-    ):
-        at = at[flat[at + offset] == wanted]
-    flat[at] = False
+    flat, width = padded.ravel(), padded.shape[1]
+    # Only the last pixel of a run in its row can be on a stair, and there are few of those.
+    stairs = np.flatnonzero(flat[:-1] > flat[1:])
+    for row, column in _STAIR_BACKGROUND:
+        stairs = stairs[flat[stairs + row * width + column] == 0]
+    for row, column in _STAIR_FOREGROUND:
+        stairs = stairs[flat[stairs + row * width + column] == 1]
+    flat[stairs] = False
     return np.ascontiguousarray(padded[1:-1, 1:-1])
 
 
 def _any_touch(points: Array) -> bool:
-    # The first few settle it for any real skeleton.
-    return any(len(some) > 1 and tree_of(some).query(some, k=2)[0][:, 1].min() < 2 for some in (points[:64], points))
+    """Whether any two pixels are neighbours. The first few settle it for any real skeleton."""
+    if len(points) < 2:
+        return False
+    for some in (points[:64], points):
+        distances, _ = tree_of(some).query(some, k=2)  # to the pixel itself, and to the nearest other
+        if distances[:, 1].min() < 2:
+            return True
+    return False
 
 
 def _restore_lost(mask: Array, points: Array, links: Array) -> tuple[Array, Array]:
@@ -87,53 +105,84 @@ def _restore_lost(mask: Array, points: Array, links: Array) -> tuple[Array, Arra
     There each voxel is a closed cell, 3 wide and sharing its faces, so every width is odd and the topology is the same.
     """
     objects, _ = ndimage.label(mask, np.ones((3, 3, 3)))
-    voxels = where(mask)[:: max(np.count_nonzero(mask) // 500_000, 1)]
-    far = np.ones(len(voxels), bool)
-    if len(points):
-        gap, nearest = tree_of(points).query(voxels)
-        radii = tree_of(where(_shore(mask))).query(points)[0]
-        strays = objects[tuple(points[nearest].astype(int).T)] != objects[tuple(voxels.T)]
-        far = (gap > 3 * radii[nearest] + 4) | (strays & (gap > 4))
-    owner = objects[tuple(points.astype(int).T)]
-    boxes = ndimage.find_objects(objects)
-    lost = [
-        label
-        for label in np.unique(objects[tuple(voxels[far].T)])
-        if objects[boxes[label - 1]].size < MAX_REFINED_VOXELS
-    ]
-    links = links[~np.isin(owner[links[:, 0]], lost)]
+    boxes = dict(enumerate(ndimage.find_objects(objects), 1))
+    lost = [label for label in _lost_objects(mask, objects, points) if objects[boxes[label]].size < MAX_REFINED_VOXELS]
+    links = links[~np.isin(_labels_at(objects, points[links[:, 0]]), lost)]
     for label in lost:
-        box = boxes[label - 1]
+        box = boxes[label]
         fine = np.zeros([2 * n + 1 for n in objects[box].shape], bool)
         fine[1::2, 1::2, 1::2] = objects[box] == label
-        new_points, new_links = _thin(ndimage.maximum_filter(fine, 3))
-        links = np.concatenate([links, new_links + len(points)])
-        points = np.concatenate([points, (new_points - 1) / 2 + [part.start for part in box]])
+        fine_points, fine_links = _thin(ndimage.maximum_filter(fine, 3))
+        corner = [part.start for part in box]
+        links = np.concatenate([links, fine_links + len(points)])
+        points = np.concatenate([points, (fine_points - 1) / 2 + corner])
     return points, links
+
+
+def _labels_at(objects: Array, points: Array) -> Array:
+    return objects[tuple(points.astype(int).T)]
+
+
+def _lost_objects(mask: Array, objects: Array, skeleton: Array) -> Array:
+    """The labels of objects with a voxel that is far from the skeleton, or nearest to another object's skeleton."""
+    stride = max(np.count_nonzero(mask) // _SAMPLED_VOXELS, 1)
+    voxels = where(mask)[::stride]
+    labels = _labels_at(objects, voxels)
+    if not len(skeleton):
+        return np.unique(labels)
+    gap, nearest = tree_of(skeleton).query(voxels)
+    radii, _ = tree_of(where(_shore(mask))).query(skeleton)
+    far = gap > _LOST_RADII * radii[nearest] + _LOST_SLACK
+    astray = (_labels_at(objects, skeleton)[nearest] != labels) & (gap > _LOST_SLACK)
+    return np.unique(labels[far | astray])
 
 
 def tidy_junctions(segments: Segments, pixel: float) -> Segments:
     """Undo what thinning invents within a line's width: split crossings, and spurs into the corners of blunt ends."""
     graph = normal_form(segments)
     assert graph.radii is not None
-    radii = np.column_stack([graph.radii[graph.offsets[:-1]], graph.radii[graph.offsets[1:] - 1]])
+    end_radii = np.column_stack([graph.radii[graph.offsets[:-1]], graph.radii[graph.offsets[1:] - 1]])
+    tidied = to_segments(graph)
+    dropped = np.zeros(graph.n_edges, bool)
+
+    # The junctions of one crossing merge into the lowest of them, which moves to their mean.
+    splits = _links_within_crossings(graph, end_radii, pixel)
+    dropped[splits] = True
+    merged_into = component_labels(graph.n_nodes, graph.edges[splits])
+    tidied.vertices[: merged_into.max() + 1] = group_means(graph.nodes, merged_into)
+
+    # Spurs go, unless their junction has nothing else: a blob that is all spurs keeps them.
+    spurs, tips, bases = _corner_spurs(graph, end_radii)
+    junctions = merged_into[bases]
+    degrees = np.bincount(merged_into[graph.edges[~dropped]].ravel(), minlength=graph.n_nodes)
+    other_branches = (degrees - np.bincount(junctions, minlength=graph.n_nodes))[junctions]
+    dropped[spurs[other_branches > 0]] = True
+
+    # A junction that is left as a tip was a blunt end. It moves out to the mean of its corners.
+    blunt_ends = junctions[other_branches == 1]
+    if len(blunt_ends):
+        tidied.vertices[blunt_ends] = group_means(graph.nodes[tips], junctions)[blunt_ends]
+
+    new_vertex = np.arange(len(tidied.vertices))
+    new_vertex[: graph.n_nodes] = merged_into
+    kept_links = tidied.links[~dropped[graph.step_edges]]
+    return replace(tidied, links=new_vertex[kept_links])
+
+
+def _links_within_crossings(graph: ShapeGraph, end_radii: Array, pixel: float) -> Array:
+    """Branches between two junctions that are no longer than the line's radius, less any that would close a cycle."""
+    between_junctions = (graph.degrees[graph.edges] > 2).all(axis=1)
+    short = graph.arc_lengths <= end_radii.mean(axis=1) + pixel
+    candidates = np.flatnonzero(between_junctions & short)
+    return candidates[spanning_links(graph.n_nodes, graph.edges[candidates])]
+
+
+def _corner_spurs(graph: ShapeGraph, end_radii: Array) -> tuple[Array, Array, Array]:
+    """Terminal branches short enough to run into a corner, their tips, and the junctions that they leave."""
     degrees = graph.degrees[graph.edges]
-    inner = np.flatnonzero((degrees > 2).all(axis=1) & (graph.arc_lengths <= radii.mean(axis=1) + pixel))
-    inner = inner[spanning_links(graph.n_nodes, graph.edges[inner])]
-    group = component_labels(graph.n_nodes, graph.edges[inner])
-    merged = to_segments(graph)
-    merged.vertices[: group.max() + 1] = group_means(graph.nodes, group)
-    dropped = np.isin(np.arange(graph.n_edges), inner)
-    # A corner is sqrt(2) radii from its junction.
-    spurs = np.flatnonzero(
-        (degrees.min(axis=1) == 1) & (degrees.max(axis=1) > 2) & (graph.arc_lengths <= 1.6 * radii.max(axis=1))
-    )
-    tips, stems = (graph.edges[spurs, end(degrees[spurs], axis=1)] for end in (np.argmin, np.argmax))
-    left = np.bincount(group[graph.edges[~dropped]].ravel(), minlength=group.max() + 1) - np.bincount(
-        group[stems], minlength=group.max() + 1
-    )
-    dropped[spurs[left[group[stems]] > 0]] = True  # a blob that is all spurs keeps them
-    if len(blunt := group[stems][left[group[stems]] == 1]):
-        merged.vertices[blunt] = group_means(graph.nodes[tips], group[stems])[blunt]
-    vertex = np.concatenate([group, np.arange(graph.n_nodes, len(merged.vertices))])
-    return replace(merged, links=vertex[merged.links[~dropped[graph.step_edges]]])
+    terminal = (degrees.min(axis=1) == 1) & (degrees.max(axis=1) > 2)
+    short = graph.arc_lengths <= _CORNER_RADII * end_radii.max(axis=1)
+    spurs = np.flatnonzero(terminal & short)
+    tips = graph.edges[spurs, degrees[spurs].argmin(axis=1)]
+    bases = graph.edges[spurs, degrees[spurs].argmax(axis=1)]
+    return spurs, tips, bases

@@ -1,4 +1,8 @@
-"""Distances between branches and between nodes."""
+"""Distances between branches and between nodes.
+
+The chamfer distance of two curves is the mean distance from a point of one to the nearest point of the other, summed
+over both directions. Condensed distances are the upper triangle row by row, as SciPy's `pdist` gives them.
+"""
 
 import numpy as np
 from numba import njit
@@ -10,8 +14,11 @@ from morphograph.arrays import Array
 from morphograph.graph.curves import resample
 from morphograph.graph.shape import ShapeGraph
 
-POINTS = 30
-_LANES = 64
+POINTS = 30  # on each resampled branch
+_LANES = 64  # curves in a block, which the kernel compares with one curve at once
+_ROWS_AT_ONCE = 256
+_ROUNDING = 1e-6
+_FAR = 1e300  # stands for infinity, which fastmath rules out
 
 
 def snapped(distances: Array, scale: float) -> Array:
@@ -25,20 +32,22 @@ def edge_distances(graph: ShapeGraph, kind: str) -> Array:
     curves = resample(graph, POINTS) - graph.centroid
     if kind == "centroid":
         return snapped(pdist(curves.mean(axis=1)), graph.gyration)
-    return snapped(all_chamfers(curves, kind == "maximum"), graph.gyration)
+    return snapped(all_chamfers(curves, worst=kind == "maximum"), graph.gyration)
 
 
 def all_chamfers(curves: Array, worst: bool = False) -> Array:
     """Condensed chamfer distances of curves of shape (n, points, dim); with `worst`, Hausdorff distances."""
     n = len(curves)
-    solid = _solid(curves, -n % _LANES)
-    blocks = np.ascontiguousarray(solid.reshape(-1, _LANES, *solid.shape[1:]).transpose(0, 2, 3, 1))
+    solid = _in_3d(curves, extra=-n % _LANES)
+    by_lane = solid.reshape(-1, _LANES, *solid.shape[1:])
+    blocks = np.ascontiguousarray(np.moveaxis(by_lane, 1, -1))  # by block, point, axis and lane
     out = np.empty(n * (n - 1) // 2)
     _all_chamfers(solid[:n], blocks, worst, curves.shape[2] == 2, out)
     return out
 
 
-def _solid(curves: Array, extra: int = 0) -> Array:
+def _in_3d(curves: Array, extra: int = 0) -> Array:
+    """The curves with z = 0 if they have none, and `extra` curves of zeros to fill the last block."""
     return np.pad(curves, ((0, extra), (0, 0), (0, 3 - curves.shape[2])))
 
 
@@ -47,7 +56,7 @@ def chamfers(curves: Array, pairs: Array) -> Array:
     pairs = np.ascontiguousarray(pairs, np.int64)
     order = np.argsort(pairs[:, 0], kind="stable")
     out = np.empty(len(pairs))
-    _pair_chamfers(_solid(curves), pairs, order, curves.shape[2] == 2, out)
+    _pair_chamfers(_in_3d(curves), pairs, order, curves.shape[2] == 2, out)
     return out
 
 
@@ -59,21 +68,23 @@ def near_pairs(curves: Array, limits: Array) -> Array:
     centres = curves.mean(axis=1)
     radii = np.linalg.norm(curves - centres[:, None], axis=2).max(axis=1)
     found = []
-    for start in range(0, len(curves), 256):
-        rows = slice(start, start + 256)
+    for start in range(0, len(curves), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
         apart = cdist(centres[rows], centres[start:])
-        bound = np.maximum(apart - radii[rows, None], 0) + np.maximum(apart - radii[start:], 0)
-        found.append(
-            np.argwhere(np.triu(bound <= np.maximum(limits[rows, None], limits[start:]) * (1 + 1e-6), 1)) + start
-        )
+        lower_bound = np.maximum(apart - radii[rows, None], 0) + np.maximum(apart - radii[start:], 0)
+        limit = np.maximum(limits[rows, None], limits[start:]) * (1 + _ROUNDING)
+        found.append(np.argwhere(np.triu(lower_bound <= limit, 1)) + start)
     return np.concatenate(found)
 
 
 def nearest_chamfers(curves: Array) -> Array:
     """Each curve's chamfer distance to its nearest other curve."""
     centres = curves.mean(axis=1)
-    own, other = np.arange(len(curves)), KDTree(centres).query(centres, 2)[1]
-    nearest = chamfers(curves, np.column_stack([own, np.where(other[:, 0] == own, other[:, 1], other[:, 0])]))
+    own = np.arange(len(curves))
+    # The curve with the nearest centre gives an upper bound, which rules out most pairs.
+    _, two_nearest = KDTree(centres).query(centres, 2)
+    neighbour = np.where(two_nearest[:, 0] == own, two_nearest[:, 1], two_nearest[:, 0])
+    nearest = chamfers(curves, np.column_stack([own, neighbour]))
     pairs = near_pairs(curves, nearest)
     np.minimum.at(nearest, pairs, chamfers(curves, pairs)[:, None])
     return nearest
@@ -81,57 +92,72 @@ def nearest_chamfers(curves: Array) -> Array:
 
 @njit(fastmath=True)
 def _against_block(curve: Array, block: Array, lanes: int, worst: bool, flat: bool, scratch: Array, out: Array) -> None:
-    """One curve against a block stored by point, axis and lane, so that vector lanes hold different curves."""
+    """One curve against a block stored by point, axis and lane, so that vector lanes hold different curves.
+
+    `scratch` gathers, by lane, the squared distance from each point to the other curve: a row for each point of
+    `curve`, then a row for each point of the block, then a spare row. `flat` curves have no z to compare.
+    """
     count = len(curve)
-    scratch[:] = 1e300
+    spare_row = 2 * count
+    scratch[:] = _FAR
     out[:] = 0.0
-    for t in range(count):
-        xs, ys, zs, nearest = block[t, 0], block[t, 1], block[t, 2], scratch[count + t]
-        # Two points of the curve at a time halve the traffic to memory; an odd last point is taken twice.
-        for s in range(0, count, 2):
-            u = min(s + 1, count - 1)
-            ax, ay, az, bx, by, bz = curve[s, 0], curve[s, 1], curve[s, 2], curve[u, 0], curve[u, 1], curve[u, 2]
-            from_a, from_b = scratch[s], scratch[u if u > s else 2 * count]
-            for j in range(lanes):
-                to_a, to_b = (xs[j] - ax) ** 2 + (ys[j] - ay) ** 2, (xs[j] - bx) ** 2 + (ys[j] - by) ** 2
+    for point in range(count):
+        xs, ys, zs = block[point, 0], block[point, 1], block[point, 2]
+        from_point = scratch[count + point]
+        # Two points a and b of the curve at a time halve the traffic to memory; an odd last point is taken twice.
+        for a in range(0, count, 2):
+            b = min(a + 1, count - 1)
+            ax, ay, az = curve[a, 0], curve[a, 1], curve[a, 2]
+            bx, by, bz = curve[b, 0], curve[b, 1], curve[b, 2]
+            from_a, from_b = scratch[a], scratch[b if b > a else spare_row]
+            for lane in range(lanes):
+                to_a = (xs[lane] - ax) ** 2 + (ys[lane] - ay) ** 2
+                to_b = (xs[lane] - bx) ** 2 + (ys[lane] - by) ** 2
                 if not flat:
-                    to_a, to_b = to_a + (zs[j] - az) ** 2, to_b + (zs[j] - bz) ** 2
-                from_a[j], from_b[j] = min(from_a[j], to_a), min(from_b[j], to_b)
-                nearest[j] = min(nearest[j], min(to_a, to_b))
+                    to_a += (zs[lane] - az) ** 2
+                    to_b += (zs[lane] - bz) ** 2
+                from_a[lane], from_b[lane] = min(from_a[lane], to_a), min(from_b[lane], to_b)
+                from_point[lane] = min(from_point[lane], min(to_a, to_b))
     for row in range(2 * count):
-        for j in range(lanes):
-            distance = np.sqrt(scratch[row, j])
-            out[j] = max(out[j], distance) if worst else out[j] + distance * (1 / count)
+        for lane in range(lanes):
+            distance = np.sqrt(scratch[row, lane])
+            out[lane] = max(out[lane], distance) if worst else out[lane] + distance * (1 / count)
 
 
 @njit(cache=True)
 def _all_chamfers(curves: Array, blocks: Array, worst: bool, flat: bool, out: Array) -> None:
+    """Each block against every curve before its last."""
     n = len(curves)
-    scratch, row = np.empty((2 * curves.shape[1] + 1, _LANES)), np.empty(_LANES)
-    for b in range(len(blocks)):
-        first, stop = b * _LANES, min((b + 1) * _LANES, n)
+    scratch, by_lane = np.empty((2 * curves.shape[1] + 1, _LANES)), np.empty(_LANES)
+    for block in range(len(blocks)):
+        first, stop = block * _LANES, min((block + 1) * _LANES, n)
         for i in range(stop - 1):
-            _against_block(curves[i], blocks[b], stop - first, worst, flat, scratch, row)
+            _against_block(curves[i], blocks[block], stop - first, worst, flat, scratch, by_lane)
+            row_start = i * n - i * (i + 1) // 2  # the place of the pair (i, i + 1) in condensed order
             for j in range(max(first, i + 1), stop):
-                out[i * n - i * (i + 1) // 2 + j - i - 1] = row[j - first]
+                out[row_start + j - (i + 1)] = by_lane[j - first]
 
 
 @njit(cache=True)
 def _pair_chamfers(curves: Array, pairs: Array, order: Array, flat: bool, out: Array) -> None:
+    """`order` sorts the pairs by their first curve, whose partners are then gathered into blocks."""
     count = curves.shape[1]
-    block, scratch, row = np.empty((count, 3, _LANES)), np.empty((2 * count + 1, _LANES)), np.empty(_LANES)
-    start = 0
-    while start < len(order):
-        i, lanes = pairs[order[start], 0], 0
-        while lanes < _LANES and start + lanes < len(order) and pairs[order[start + lanes], 0] == i:
-            for t in range(count):
+    block, scratch, by_lane = np.empty((count, 3, _LANES)), np.empty((2 * count + 1, _LANES)), np.empty(_LANES)
+    done = 0
+    while done < len(order):
+        own, lanes = pairs[order[done], 0], 0
+        for pair in order[done : done + _LANES]:
+            if pairs[pair, 0] != own:
+                break
+            partner = pairs[pair, 1]
+            for point in range(count):
                 for axis in range(3):
-                    block[t, axis, lanes] = curves[pairs[order[start + lanes], 1], t, axis]
+                    block[point, axis, lanes] = curves[partner, point, axis]
             lanes += 1
-        _against_block(curves[i], block, lanes, False, flat, scratch, row)
+        _against_block(curves[own], block, lanes, False, flat, scratch, by_lane)
         for lane in range(lanes):
-            out[order[start + lane]] = row[lane]
-        start += lanes
+            out[order[done + lane]] = by_lane[lane]
+        done += lanes
 
 
 def resistances(graph: ShapeGraph) -> Array:
@@ -141,9 +167,11 @@ def resistances(graph: ShapeGraph) -> Array:
     np.fill_diagonal(laplacian, conductance.sum(axis=1))
     # Tying one node to ground makes the matrix invertible and changes no resistance between nodes.
     laplacian[0, 0] *= 2
-    inverse = lapack.dpotri(lapack.dpotrf(laplacian, overwrite_a=1)[0], overwrite_c=1)[0]
-    own = inverse.diagonal().copy()
+    cholesky, _ = lapack.dpotrf(laplacian, overwrite_a=1)
+    inverse, _ = lapack.dpotri(cholesky, overwrite_c=1)
+    # R[i, j] = G[i, i] + G[j, j] - 2 G[i, j] for the inverse G, in place. Only the upper triangle is valid and is used.
+    diagonal = inverse.diagonal().copy()
     inverse *= -2
-    inverse += own
-    inverse += own[:, None]
+    inverse += diagonal
+    inverse += diagonal[:, None]
     return np.maximum(squareform(inverse, checks=False), 0)

@@ -11,6 +11,7 @@ from morphograph.stats.dendrogram import cut
 
 
 def cluster_edges(graph: ShapeGraph, clusters: int, settings: Reduce) -> Array:
+    """Labels from 0 for the branches, in exactly that many clusters."""
     return cut(linkage(edge_distances(graph, settings.edge_distance), "average"), clusters)
 
 

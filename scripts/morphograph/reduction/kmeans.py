@@ -15,6 +15,7 @@ from morphograph.reduction.distances import POINTS
 
 
 def cluster_edges(graph: ShapeGraph, clusters: int, settings: Reduce) -> Array:
+    """Labels from 0 for the branches, in at most that many clusters."""
     centroids = resample(graph, POINTS).mean(axis=1) - graph.centroid
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # branches with one centroid
         labels = KMeans(clusters, n_init=1, random_state=0).fit_predict(centroids, sample_weight=graph.arc_lengths)

@@ -1,6 +1,7 @@
 """A new graph whose edges are means of bundles of old branches."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,28 +14,34 @@ from morphograph.reduction.elastic import fit_between, karcher_mean
 
 # New edge (a, b), a < b -> its old branches, as branch ends: 2e runs from node a to b as stored, 2e + 1 reversed.
 Bundles = dict[tuple[int, int], list[int]]
+# A branch whose chord is a smaller share of its length is nearly a loop. Stretched between two nodes, it would blow up.
+_MIN_CHORD_SHARE = 0.1
 
 
 def simplify(graph: ShapeGraph) -> ShapeGraph:
     """Merge away nodes of degree 2, except the root and those whose removal would make a parallel edge."""
-    first, neighbours, _ = graph.incidence
     keep = graph.degrees != 2
     if graph.root >= 0:
         keep[graph.root] = True
     if graph.cycles:
-        adjacent = [set(part) for part in np.split(neighbours, first[1:-1])]
+        adjacent = [set(part) for part in np.split(graph.incidence.neighbours, graph.incidence.first[1:-1])]
         for v in np.flatnonzero(~keep):
             a, b = min(adjacent[v]), max(adjacent[v])
             if a == b or b in adjacent[a]:
                 keep[v] = True
             else:
-                adjacent[a] ^= {v, b}
-                adjacent[b] ^= {v, a}
+                adjacent[a].remove(v)
+                adjacent[a].add(b)
+                adjacent[b].remove(v)
+                adjacent[b].add(a)
     return normal_form(to_segments(graph), np.flatnonzero(keep))
 
 
 def rebuild(graph: ShapeGraph, nodes: Array, bundles: Bundles, root: int, allow_cycles: bool) -> ShapeGraph:
-    """Returns the graph as it was if nothing of any length would be left."""
+    """The graph on the new `nodes`, with a curve for each bundle; the old graph if nothing of any length would be left.
+
+    A tree stays a tree unless `allow_cycles`.
+    """
     edges = np.array(list(bundles), np.int64).reshape(-1, 2)
     members = list(bundles.values())
     gaps = snapped(norms(nodes[edges[:, 0]] - nodes[edges[:, 1]]), graph.gyration)
@@ -43,50 +50,68 @@ def rebuild(graph: ShapeGraph, nodes: Array, bundles: Bundles, root: int, allow_
     chosen = np.arange(len(edges))
     if graph.cycles == 0 and not allow_cycles:
         # Old branches first, then the shortest new edges.
-        order = np.lexsort((gaps, np.array([len(bundle) > 1 for bundle in members])))
+        is_new = np.array([len(bundle) > 1 for bundle in members])
+        order = np.lexsort((gaps, is_new))
         chosen = np.sort(order[spanning_links(len(nodes), edges[order])])
     maker = _CurveMaker(graph)
-    curves, radii, types = zip(*(maker.curve(members[e], *nodes[edges[e]]) for e in chosen), strict=True)
+    curves = [maker.curve(members[edge], *nodes[edges[edge]]) for edge in chosen]
     rebuilt = replace(
         graph,
         nodes=nodes,
         edges=edges[chosen],
-        points=np.concatenate(curves),
-        offsets=offsets_of([len(curve) for curve in curves]),
-        radii=None if graph.radii is None else np.concatenate(radii),
-        types=None if graph.types is None else np.array(types),
+        points=np.concatenate([curve.points for curve in curves]),
+        offsets=offsets_of([len(curve.points) for curve in curves]),
+        radii=None if graph.radii is None else np.concatenate([curve.radii for curve in curves]),
+        types=None if graph.types is None else np.array([curve.type for curve in curves]),
         root=root,
     )
     # The first pass contracts edges between nodes that fell on one spot.
     return simplify(normal_form(to_segments(rebuilt), np.arange(len(nodes))))
 
 
+class _Curve(NamedTuple):
+    points: Array
+    radii: Array
+    type: int
+
+
 class _CurveMaker:
+    """Makes the curves of new edges from one graph's branches. Radii and types are zeros where it has none."""
+
     def __init__(self, graph: ShapeGraph) -> None:
         self.graph = graph
         self.radii = np.zeros(len(graph.points)) if graph.radii is None else graph.radii
         self.types = np.zeros(graph.n_edges, np.int64) if graph.types is None else graph.types
-        # Indexed by branch end, so each branch stands in both directions.
-        self.even, self.even_radii = (
-            np.stack([values, values[:, ::-1]], axis=1).reshape(-1, *values.shape[1:])
-            for values in (resample(graph, POINTS), resample(graph, POINTS, self.radii))
-        )
-        self.open = (graph.chords >= 0.1 * graph.arc_lengths).tolist()
+        self.even_points = _from_each_end(resample(graph, POINTS))
+        self.even_radii = _from_each_end(resample(graph, POINTS, self.radii))
+        self.can_stretch = (graph.chords >= _MIN_CHORD_SHARE * graph.arc_lengths).tolist()
 
-    def curve(self, bundle: list[int], start: Array, end: Array) -> tuple[Array, Array, int]:
-        """The points, radii and type of the edge that stands for the bundle."""
-        graph, edge = self.graph, bundle[0] // 2
+    def curve(self, bundle: list[int], start: Array, end: Array) -> _Curve:
+        """The edge from `start` to `end` that stands for the bundle. A single branch keeps its shape if it can."""
         if len(bundle) == 1:
-            own = slice(graph.offsets[edge], graph.offsets[edge + 1])
-            way = -1 if bundle[0] % 2 else 1
-            points, radii = graph.points[own][::way], self.radii[own][::way]
-            if (points[0] == start).all() and (points[-1] == end).all():
-                return points, radii, self.types[edge]
-            if self.open[edge]:
-                return fit_between(np.ascontiguousarray(points), start, end), radii, self.types[edge]
-        radii = self.even_radii[bundle].mean(axis=0)
-        longest = max((member // 2 for member in bundle), key=graph.arc_lengths.__getitem__)
-        # Stretching a near-loop between two nodes would blow it up.
-        usable = [member for member in bundle if self.open[member // 2]]
-        points = karcher_mean(self.even[usable], start, end) if usable else np.linspace(start, end, POINTS)
-        return points, radii, self.types[longest]
+            branch = self._branch_from(bundle[0])
+            if (branch.points[0] == start).all() and (branch.points[-1] == end).all():
+                return branch
+            if self.can_stretch[bundle[0] // 2]:
+                return _Curve(fit_between(np.ascontiguousarray(branch.points), start, end), branch.radii, branch.type)
+        return self._mean(bundle, start, end)
+
+    def _branch_from(self, branch_end: int) -> _Curve:
+        edge, is_reversed = divmod(branch_end, 2)
+        own = slice(self.graph.offsets[edge], self.graph.offsets[edge + 1])
+        points, radii = self.graph.points[own], self.radii[own]
+        if is_reversed:
+            points, radii = points[::-1], radii[::-1]
+        return _Curve(points, radii, self.types[edge])
+
+    def _mean(self, bundle: list[int], start: Array, end: Array) -> _Curve:
+        """The elastic mean of the branches that can be stretched, or else a line. The longest gives the type."""
+        usable = [member for member in bundle if self.can_stretch[member // 2]]
+        points = karcher_mean(self.even_points[usable], start, end) if usable else np.linspace(start, end, POINTS)
+        longest = max((member // 2 for member in bundle), key=lambda edge: self.graph.arc_lengths[edge])
+        return _Curve(points, self.even_radii[bundle].mean(axis=0), self.types[longest])
+
+
+def _from_each_end(values: Array) -> Array:
+    """Rows of values along each branch, as rows for each branch end: as stored, and then reversed."""
+    return np.stack([values, values[:, ::-1]], axis=1).reshape(-1, *values.shape[1:])
