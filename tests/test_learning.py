@@ -88,7 +88,8 @@ def test_models_learn_find_the_feature_and_predict_the_unlabelled(model):
 @pytest.mark.parametrize("model", TABLE_MODELS)
 @pytest.mark.parametrize("balance", ["weights", "smote", "adapted_smote"])
 def test_noise_stays_at_chance(model, balance):
-    cohorts = [cohort_of((160, 48), seed=seed, per_subject=2) for seed in range(12)]
+    draws = 4 if MODELS[model].cross_validated else 12  # folds test three times as many samples as one split
+    cohorts = [cohort_of((160, 48), seed=seed, per_subject=2) for seed in range(draws)]
     accuracies = [scored(cohort, model, 1, balance)[1].classification["balanced_accuracy"][0] for cohort in cohorts]
     assert np.mean(accuracies) == pytest.approx(0.5, abs=0.07)
 
@@ -188,6 +189,53 @@ def test_scores_match_scikit_learn_and_pair_the_models():
     assert scores.classification["accuracy_low"][0] == pytest.approx(
         stats.t.interval(0.95, len(own) - 1, correct.mean(), correct.sem())[0]
     )
+
+
+def guesses(subjects_by_group, is_right, cells=15):
+    """The held-out table of a classifier that is right or wrong about whole subjects."""
+    groups = np.repeat(["a", "b"], subjects_by_group)
+    subjects = np.repeat(np.arange(len(groups)), cells)
+    cohort = pd.DataFrame({"sample": np.arange(len(subjects)), "subject": subjects, "group": groups[subjects]})
+    wrong = np.where(cohort["group"] == "a", "b", "a")
+    predicted = np.where(is_right[subjects], cohort["group"], wrong)
+    return keyed(cohort.assign(split=0, predicted=predicted, score=np.nan, score_split=0), "forest")
+
+
+def test_the_balanced_interval_has_welch_s_error_and_the_small_group_s_degrees_of_freedom():
+    a, b = np.array([1, 1, 0, 1, 0, 1, 1, 1, 0] * 3), np.array([1, 0, 1, 0, 0, 1, 0, 1, 0])
+    row = score(guesses((27, 9), np.concatenate([a, b]))).classification.iloc[0]
+    freedom = (1 / 27 + 1 / 9) ** 2 / (1 / (27**2 * 26) + 1 / (9**2 * 8))
+    expected = stats.t.interval(0.95, freedom, (a.mean() + b.mean()) / 2, np.hypot(stats.sem(a), stats.sem(b)) / 2)
+    assert (row.balanced_low, row.balanced_high) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("subjects", [(3, 3), (9, 3)])
+def test_the_interval_covers_chance_when_few_subjects_differ_and_groups_do_not(subjects):
+    outside = []
+    for seed in range(60):
+        cohort = cohort_of([8 * count for count in subjects], seed=seed, per_subject=8)
+        noisy = replace(cohort, values=cohort.values + np.random.default_rng(seed).normal(size=cohort.values.shape))
+        row = scored(noisy, "logistic", 5)[1].classification.iloc[0]
+        outside.append(row.balanced_low > row.chance or row.balanced_high < row.chance)
+    assert np.mean(outside) < 0.09
+
+
+def test_three_subjects_a_group_can_beat_chance_but_one_tested_subject_has_no_interval():
+    cohort = cohort_of((30, 30), shift=20, per_subject=10, width=1)
+    cohort.values[0] += 20  # one cell that looks like the other group
+    assert scored(cohort, "logistic", 10)[1].classification["balanced_low"][0] > 0.5
+    assert scored(cohort, "logistic", 1)[1].classification[["balanced_low", "balanced_high"]].isna().all(axis=None)
+
+
+def test_gaps_pair_the_samples_of_unlike_protocols():
+    cohort = cohort_of((12, 12), shift=1)
+    held_out = [keyed(scored(cohort, model, 1)[0].held_out, model) for model in ("svm", "logistic")]
+    gaps = score(stack(held_out)).classification
+    svm_right, logistic_right = (table.set_index("sample").eval("group == predicted").astype(int) for table in held_out)
+    differences = (svm_right - logistic_right).dropna()
+    width = 2 * stats.t.ppf(0.975, len(differences) - 1) * differences.sem()
+    assert width > 0
+    assert sorted(gaps["gap_high"] - gaps["gap_low"]) == pytest.approx([0, width])
 
 
 @pytest.mark.parametrize("model", TABLE_MODELS)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from morphograph.config.catalogue import MODELS
 from morphograph.io.tables import labelled, stack
-from morphograph.learning.intervals import accuracy_interval, half_width
+from morphograph.learning.intervals import accuracy_interval, gap_interval
 
 KEYS = ["level", "feature_set", "model"]
 SCORE_COLUMNS = [
@@ -50,7 +50,7 @@ def score(predictions: pd.DataFrame) -> Scores:
 class _Classifier:
     """The held-out predictions of one model on one level and feature set.
 
-    `tests` has a row for each time that a sample was tested, and `samples` one for each sample.
+    `tests` has a row for each time that a sample was tested.
     """
 
     def __init__(self, keys: dict[str, str], tests: pd.DataFrame) -> None:
@@ -60,9 +60,6 @@ class _Classifier:
             correct=tests["group"] == tests["predicted"],
             # Folds make one pass over the cohort together; random splits are repeats of one experiment.
             repeat=0 if self.cross_validated else tests["split"],
-        )
-        self.samples = self.tests.groupby("sample").agg(
-            subject=("subject", "first"), group=("group", "first"), correct=("correct", "mean")
         )
 
     def accuracy(self) -> float:
@@ -76,7 +73,7 @@ class _Classifier:
 
     def auc(self) -> float:
         """The area under the ROC curve of each fit that tested both groups, averaged. More groups have none."""
-        if self.samples["group"].nunique() != 2:
+        if self.tests["group"].nunique() != 2:
             return np.nan
         fits = self.tests.dropna(subset="score").groupby("score_split")
         areas = [_area_under_roc(fit) for _, fit in fits if fit["group"].nunique() == 2]
@@ -92,8 +89,8 @@ class _Classifier:
     def summary(self) -> dict[str, Any]:
         """The columns of `classification` that need no other classifier."""
         accuracy, balanced, protocol = self.accuracy(), self.balanced_accuracy(), self.protocol()
-        accuracy_low, accuracy_high = accuracy_interval(accuracy, self.samples, balanced=False)
-        balanced_low, balanced_high = accuracy_interval(balanced, self.samples, balanced=True)
+        accuracy_low, accuracy_high = accuracy_interval(accuracy, self.tests, balanced=False)
+        balanced_low, balanced_high = accuracy_interval(balanced, self.tests, balanced=True)
         by_split = self.tests.groupby("split")["correct"].mean()
         return {
             "accuracy": accuracy,
@@ -104,19 +101,22 @@ class _Classifier:
             "balanced_low": balanced_low,
             "balanced_high": balanced_high,
             "majority": self.tests["group"].value_counts(normalize=True).max(),
-            "chance": 1 / self.samples["group"].nunique(),
+            "chance": 1 / self.tests["group"].nunique(),
             "protocol": protocol,
             "splits": len(by_split),
-            "n": len(self.samples),
+            "n": self.tests["sample"].nunique(),
             "auc": self.auc(),
         }
 
     def gap_to(self, best: "_Classifier") -> dict[str, float]:
         """The difference in accuracy. Its interval pairs the two classifiers on the samples that both have tested."""
         gap = self.accuracy() - best.accuracy()
-        differences = self.samples.assign(correct=self.samples["correct"] - best.samples["correct"]).dropna()
-        half = half_width(differences, balanced=False)
-        return {"gap_to_best": gap, "gap_low": gap - half, "gap_high": gap + half}
+        # A cross-validation has one outcome for each sample, which is paired with every repeat of the other classifier.
+        repeated, other = (best, self) if self.cross_validated else (self, best)
+        pairing = ["sample"] if other.cross_validated else ["sample", "repeat"]
+        pairs = repeated.tests.join(other.tests.set_index(pairing)["correct"].rename("rival"), on=pairing, how="inner")
+        low, high = gap_interval(gap, pairs.assign(correct=pairs["correct"].astype(int) - pairs["rival"].astype(int)))
+        return {"gap_to_best": gap, "gap_low": low, "gap_high": high}
 
     def per_class(self) -> pd.DataFrame:
         """Recall, precision and F1 of each group, over all tests. A group that is never predicted has no precision."""
