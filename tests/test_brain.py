@@ -1,3 +1,6 @@
+import errno
+from unittest.mock import Mock
+
 import h5py
 import nibabel
 import numpy as np
@@ -10,7 +13,7 @@ from builders import save_warp
 from morphograph import InputError, log_jacobian
 from morphograph.brain.communities import communities
 from morphograph.brain.cutting import parcellate
-from morphograph.brain.parcels import parcellate_file
+from morphograph.brain.parcels import common_grid, parcellate_file
 from morphograph.brain.profiles import parcel_profiles
 from morphograph.brain.warps import Grid
 from morphograph.config.settings import Atlas, Communities
@@ -92,6 +95,23 @@ def test_what_is_no_ants_field_is_refused(tmp_path):
             log_jacobian(path)
     with pytest.raises(InputError, match="no ANTs composite"):
         log_jacobian(tmp_path / "a.h5")
+
+
+def test_the_common_grid_is_that_of_most_readable_files(tmp_path):
+    sides = {"odd": 5, "a": 6, "b": 6}
+    paths = [save_warp(tmp_path / f"{name}.nii", np.zeros((side, side, side, 3))) for name, side in sides.items()]
+    assert common_grid([tmp_path / "absent.nii", *paths]).shape == (6, 6, 6)
+
+
+@pytest.mark.parametrize(
+    ("failure", "expected"),
+    [(OSError(errno.EIO, "file read failed"), OSError), (OSError("memory allocation failed for chunk"), MemoryError)],
+)
+def test_a_machine_fault_does_not_pass_for_a_bad_warp(tmp_path, monkeypatch, failure, expected):
+    readable = save_warp(tmp_path / "a.nii", np.zeros((6, 6, 6, 3)))
+    monkeypatch.setattr(h5py, "File", Mock(side_effect=failure))
+    with pytest.raises(expected):
+        common_grid([tmp_path / "b.h5", readable])
 
 
 @pytest.mark.parametrize("seed", range(3))

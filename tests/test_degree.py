@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from morphograph import InputError, weighted_degree
-from morphograph.brain.degree import nearest_neighbours, reference_degree
+from morphograph.brain.degree import nearest_neighbours, percentile, reference_degree
 from reference import parcel_distances, similarity
 
 METRICS = ["wasserstein", "kl", "median_iqr"]
@@ -73,6 +73,16 @@ def test_the_cut_off_is_exact_when_first_bracketed_by_sampling(metric):
         1 / (1 + distances),
         np.partition(distances.ravel(), rank)[rank],
     )
+
+
+@pytest.mark.parametrize("guessed_distances", [(0, 1e-4), (5, 6)])
+def test_a_wrong_first_bracket_gives_the_same_cut_off(monkeypatch, guessed_distances):
+    profiles = profiles_of("wasserstein")
+    expected = weighted_degree(profiles, top_percent=10)
+    wrong = percentile._Bracket(*np.array(guessed_distances, np.float32).view(np.int32).tolist())
+    monkeypatch.setattr(percentile, "MANY_PARCELS", 0)
+    monkeypatch.setattr(percentile, "_guess", lambda *_: wrong)
+    assert np.array_equal(weighted_degree(profiles, top_percent=10), expected)
 
 
 def test_far_apart_tiles_and_threads_give_the_same_sums():

@@ -1,11 +1,16 @@
 import bz2
+import errno
 import json
+import os
+from unittest.mock import Mock
 
 import geopandas
 import networkx as nx
 import numpy as np
 import pyproj
 import pytest
+import shapely
+from lxml import etree
 from shapely import LineString, MultiLineString, Point
 
 from morphograph import InputError, read_graph
@@ -155,6 +160,37 @@ def test_tiles_are_cut_from_one_reading(extract, monkeypatch):
     with pytest.raises(InputError, match="no street in the tile"):
         read_whole(extract, settings, centre=(5, 5))
     assert len(calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [("out of memory", MemoryError), (f"Read failed: {os.strerror(errno.EIO)}", OSError), ("bad block", InputError)],
+)
+def test_a_decoder_s_words_for_a_machine_fault_are_no_input_error(extract, monkeypatch, message, expected):
+    monkeypatch.setattr(osm.osmium, "FileProcessor", Mock(side_effect=RuntimeError(message)))
+    with pytest.raises(expected):
+        read_graph(extract)
+
+
+def test_a_file_s_name_is_not_taken_for_a_machine_fault(tmp_path):
+    (tmp_path / "out of memory.gpkg").write_text("no")
+    with pytest.raises(InputError, match="not a readable"):
+        read_graph(tmp_path / "out of memory.gpkg")
+
+
+def test_no_memory_for_xml_is_no_input_error(tmp_path, monkeypatch):
+    path = saved(tmp_path, star(nx.Graph))
+    failure = etree.XMLSyntaxError("unknown error", etree.ErrorTypes.ERR_NO_MEMORY, 0, 0)
+    monkeypatch.setattr(etree, "fromstring", Mock(side_effect=failure))
+    with pytest.raises(MemoryError):
+        read_graph(path)
+
+
+def test_no_memory_for_a_geometry_is_no_input_error(tmp_path, monkeypatch):
+    ignored_then_raised = [np.full(3, None), shapely.errors.GEOSException("std::bad_alloc")]
+    monkeypatch.setattr(shapely, "from_wkt", Mock(side_effect=ignored_then_raised))
+    with pytest.raises(MemoryError):
+        read_graph(saved(tmp_path, star(nx.Graph)))
 
 
 def test_real_formats(data):

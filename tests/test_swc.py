@@ -78,6 +78,18 @@ def test_pickles_missing_files_and_huge_files_are_refused(tmp_path, monkeypatch)
         read(tmp_path, gzip.compress(b"#" * 2_000_000), "big.swc.gz")
 
 
+@pytest.mark.parametrize("keyword", ["bending_scale", "alpha", "max_gpa"])
+def test_keywords_that_are_not_reading_settings_are_refused(tmp_path, keyword):
+    with pytest.raises(InputError, match=f"unknown key '{keyword}'"):
+        read(tmp_path, CELL, **{keyword: 0.5})
+
+
+def test_a_named_kind_reads_any_ending_and_refuses_other_kinds(tmp_path):
+    assert read(tmp_path, CELL, "cell.txt", kind="SWC").length == 18.5
+    with pytest.raises(InputError, match="of kind swc, not mask"):
+        read(tmp_path, CELL, kind="mask")
+
+
 def test_real_formats(data):
     with (data / "swc_formats/index.tsv").open() as index:
         for row in csv.DictReader(index, delimiter="\t"):

@@ -31,7 +31,8 @@ def compare_parcels(means: Array, design: Design, parcels: pd.DataFrame, permuta
 
     A parcel that is wholly folded in a subject is not tested: it is not missing at random.
     """
-    tests = effects_in_columns(means, design, permutations, seed, usable=np.isfinite(means).all(axis=0))
+    complete = np.asarray(np.isfinite(means).all(axis=0))
+    tests = effects_in_columns(means, design, permutations, seed, usable=complete)
     tests = tests.rename(columns={"mean_a": "mean_reference", "mean_b": "mean_patients"})
     return parcels.iloc[tests["column"]].reset_index(drop=True).join(tests[TEST_COLUMNS])
 

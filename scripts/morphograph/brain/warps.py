@@ -19,6 +19,8 @@ _FNIRT_INTENTS = range(2005, 2010)
 _FOREIGN_INTENT_NAMES = ("NREG_TRANS", "Mapping")
 # How the names of ITK's affine transforms start.
 _AFFINE_KINDS = ("Affine", "Matrix")
+# HDF5 may hold this many times a dataset's size while it unpacks it.
+_UNPACKING_COPIES = 4
 _FAILURES = (nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError, ValueError, zlib.error)
 _REMEDY = "Give the subject-to-template `1Warp.nii.gz` that ANTs wrote."
 _EXTRACT = "Extract the warp with `CompositeTransformUtil --disassemble`, and give that."
@@ -173,13 +175,23 @@ def _field_of_transforms(transforms: list[Any], path: StrPath) -> Field:
     if kinds[-1] not in fields:
         raise InputError("is an inverse transform, on the subject's side. Give the subject-to-template one.", path)
     grid = _itk_grid(transforms[-1]["TransformFixedParameters"][:])
-    vectors = transforms[-1]["TransformParameters"][:].reshape(*grid.shape[::-1], 3)
+    vectors = _unpacked(transforms[-1]["TransformParameters"]).reshape(*grid.shape[::-1], 3)
     determinant = math.prod(
         _itk_determinant(transform["TransformParameters"])
         for transform, kind in zip(transforms, kinds, strict=True)
         if kind.startswith(_AFFINE_KINDS)
     )
     return Field(grid, np.ascontiguousarray(np.moveaxis(vectors, 3, 0), np.float32), determinant)
+
+
+def _unpacked(dataset: Any) -> Array:
+    try:
+        return dataset[:]
+    except OSError:
+        # HDF5 has one message for damaged data and for too little memory to unpack it. Asking for as much as it
+        # may have needed raises a MemoryError in the second case.
+        np.empty(_UNPACKING_COPIES * dataset.nbytes, np.uint8)
+        raise
 
 
 def _itk_grid(fixed_parameters: Array) -> Grid:

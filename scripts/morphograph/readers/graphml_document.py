@@ -12,9 +12,8 @@ class Document:
     """The <graph> of a file. An attribute's `owner` is "graph", "node" or "edge", and its name is in lower case."""
 
     def __init__(self, path: StrPath) -> None:
-        parser = etree.XMLParser(resolve_entities=False, collect_ids=False, remove_blank_text=True)
         with reading(path, "GraphML file", etree.XMLSyntaxError):
-            root = etree.fromstring(read_bytes(path).lstrip(), parser)
+            root = _parsed(read_bytes(path).lstrip())
         self._graph = root.find("{*}graph")
         if self._graph is None:
             raise InputError("holds no <graph>. Save it with osmnx.save_graphml or networkx.write_graphml.")
@@ -42,6 +41,16 @@ class Document:
         prefix, namespaces = ("g:", {"g": namespace}) if namespace else ("", {})
         parent = "." if owner == "graph" else prefix + owner
         return self._graph.xpath(f"{parent}/{prefix}data[@key=$key]", namespaces=namespaces, key=key)
+
+
+def _parsed(xml: bytes) -> etree._Element:
+    parser = etree.XMLParser(resolve_entities=False, collect_ids=False, remove_blank_text=True)
+    try:
+        return etree.fromstring(xml, parser)
+    except etree.XMLSyntaxError as error:
+        if error.code == etree.ErrorTypes.ERR_NO_MEMORY:  # its message is just "unknown error"
+            raise MemoryError("There is not enough memory to parse the XML.") from error
+        raise
 
 
 def _declared_keys(root: etree._Element) -> dict[tuple[str, str], list[str]]:
