@@ -5,7 +5,7 @@ INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pytho
 PYTEST = $(BIN)/python -m pytest
 SOURCES = Snakefile rules
 
-.PHONY: setup demo test test-real test-deep test-conda test-slurm test-package lint format bench validate
+.PHONY: setup demo test test-folders test-real test-deep test-conda test-slurm test-package lint format bench validate
 
 setup: $(VENV)/.ready
 
@@ -26,11 +26,13 @@ $(VENV)/.deep: $(VENV)/.dev
 	touch $@
 
 demo: setup
-	$(BIN)/morphograph demo
-	@echo; echo "Open these in a browser:"; ls "$(CURDIR)"/results/demo/*/report.html
+	@$(BIN)/morphograph demo
 
 test: $(VENV)/.dev
 	$(PYTEST) -n 2 --dist loadgroup
+
+test-folders: $(VENV)/.dev
+	$(PYTEST) -n 2 -m folders
 
 test-real test-conda test-slurm test-package: test-%: $(VENV)/.dev
 	$(PYTEST) -m $*
@@ -46,6 +48,7 @@ lint: $(VENV)/.dev
 	$(BIN)/snakemake --lint
 
 format: $(VENV)/.dev
+	$(BIN)/python -m morphograph.config > resources/config.schema.yaml
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt --line-length 120 $(SOURCES)
@@ -55,4 +58,4 @@ bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 validate: $(VENV)/.deep
-	$(BIN)/python benchmarks/validate.py $(ONLY)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/validate.py $(ONLY)

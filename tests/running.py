@@ -17,8 +17,8 @@ ROOT = Path(__file__).parents[1]
 COMMAND = Path(sys.executable).with_name("morphograph")
 
 
-def make_cohort(folder, kind, per_group=4):
-    rows = synthesise(kind, folder, per_group, 0)
+def make_cohort(folder, kind, per_group=4, seed=0):
+    rows = synthesise(kind, folder, per_group, seed)
     save_sheet(folder, rows)
     return rows
 
@@ -54,6 +54,10 @@ def run(folder, *flags, **options):
 
 def stamps(folder, pattern):
     return {path: path.stat().st_mtime_ns for path in folder.glob(pattern)}
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def assert_same_tables(first, second, rtol=0.0, skip=()):

@@ -61,7 +61,8 @@ class AnalysisPlanner:
     def gather(self, table: str, parts: list[Output]) -> None:
         """One tidy table from the parts that jobs write."""
         primary = self.settings.features.primary if table == "differences" else ()
-        job = self.jobs.add("gather_table", {"table": table}, inputs={"parts": parts}, params={"primary": primary})
+        told = {"inputs": {"parts": parts}, "params": {"primary": primary}, "gate": self.final_design}
+        job = self.jobs.add("gather_table", {"table": table}, **told)
         self.tables[table] = job["table"]
 
     def _add(self, step: str, wildcards: dict[str, Any], inputs: dict[str, Any], settings: Any, **more: Any) -> Any:

@@ -44,6 +44,7 @@ class Binding:
 
     def __init__(self, workflow: Any, config: dict[str, Any], checkpoints: Any) -> None:
         self.workflow, self.checkpoints = workflow, checkpoints
+        self._verdicts: dict[Job, bool] = {}
         with_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
         with _refusals():
             self.project = load_project(config, workflow.configfiles, with_conda)
@@ -69,16 +70,32 @@ class Binding:
         return "|".join(map(re.escape, names)) or "(?!)"
 
     def inputs(self, step: str) -> Function:
-        """The job's inputs by name. They are `ancient`, because the record decides what runs and dates do not."""
+        """The job's inputs by name.
+
+        The record decides what runs, and dates do not. So a job that must run is forced, and the inputs of any other
+        are `ancient`. Snakemake finds a forced job that follows another only along inputs that are not.
+        """
 
         def of_job(wildcards: Any) -> dict[str, Any]:
             job = self._job(step, wildcards)
-            if self.workflow.is_main_process and self.run.currency.must_run(job):
-                self.workflow.dag.forcefiles.update(job[name].path for name in job.outputs)
             named = {**job.inputs, **({"design": job.gate} if job.gate else {})}
-            return {name: ancient(_paths(files)) for name, files in named.items()}
+            paths = {name: _paths(files) for name, files in named.items()}
+            if self.workflow.is_main_process and self._will_run(job):
+                self.workflow.dag.forcefiles.update(job[name].path for name in job.outputs)
+                return paths
+            return {name: ancient(files) for name, files in paths.items()}
 
         return of_job
+
+    def _will_run(self, job: Job) -> bool:
+        """By the record, or because the user has forced it or a job before it."""
+        if job not in self._verdicts:
+            dag = self.workflow.dag
+            is_forced = job.step in {rule.name for rule in dag.forcerules}
+            is_forced |= not dag.forcefiles.isdisjoint(job[name].path for name in job.outputs)
+            follows = any(self._will_run(read.job) for read in job.reads)
+            self._verdicts[job] = is_forced or follows or self.run.currency.must_run(job)
+        return self._verdicts[job]
 
     def task(self, step: str) -> Function:
         """All else that the script is told. In a list, since Snakemake would unpack the tuple."""
@@ -128,6 +145,9 @@ class Binding:
 
     def start(self) -> None:
         """For `onstart`."""
+        dag = self.workflow.dag
+        if skipped := [job for job in dag.jobs if not dag.needrun(job) and not dag.forcefiles.isdisjoint(job.output)]:
+            raise WorkflowError(f"This Snakemake would skip the outdated job {skipped[0]}. Nothing was changed.")
         with _refusals():
             self.run.start()
 

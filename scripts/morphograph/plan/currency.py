@@ -14,22 +14,17 @@ class Currency:
 
     def __init__(self, folders: Mapping[Path, ResultsFolder], fingerprints: Fingerprints) -> None:
         self.folders, self.fingerprints = folders, fingerprints
-        self._outdated: dict[Job, bool] = {}
-        self._damaged: dict[Job, bool] = {}
+        self._verdicts: dict[Job, bool] = {}
 
     def must_run(self, job: Job) -> bool:
-        """Whether the job's files are anything but whole and current."""
-        if job not in self._damaged and not self.is_outdated(job):
-            self._damaged[job] = self._is_damaged(job)
-        return self.is_outdated(job) or self._damaged[job]
-
-    def is_outdated(self, job: Job) -> bool:
-        """Whether what the job made, if anything, came from other settings, inputs or code. So is all that follows."""
-        if job not in self._outdated:
-            self._outdated[job] = self._differs(job) or any(self.is_outdated(read.job) for read in job.reads)
-        return self._outdated[job]
+        """Whether the job's files, or any that it reads, are anything but whole and current."""
+        if job not in self._verdicts:
+            follows = any(self.must_run(read.job) for read in job.reads)
+            self._verdicts[job] = follows or self._differs(job) or self._is_damaged(job)
+        return self._verdicts[job]
 
     def _differs(self, job: Job) -> bool:
+        """Whether what the job made, if anything, came from other settings, inputs or code."""
         receipt = self.folders[job.folder].receipts.get(job.name)
         if receipt is None or receipt.fingerprint != self.fingerprints.of(job):
             return True

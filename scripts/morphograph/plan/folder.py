@@ -143,8 +143,8 @@ class ResultsFolder:
         """Take in the receipts that jobs have written since."""
         self.receipts = read_receipts(self.path)
 
-    def save(self, identity: Identity, settings: dict[str, Any], inputs: dict[str, KnownFile]) -> None:
-        """Record whose results these are, and from which settings and inputs."""
+    def save(self, identity: Identity, config: dict[str, Any], inputs: dict[str, KnownFile]) -> None:
+        """Record whose results these are, and from which settings (as a `config` would hold them) and inputs."""
         if self.is_first_release:
             # Before the record, so that no file is ever without an owner.
             for name, receipt in self.receipts.items():
@@ -154,7 +154,7 @@ class ResultsFolder:
             "format": FORMAT_VERSION,
             "morphograph": __version__,
             "run": f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} process {os.getpid()}",
-            "settings": settings,
+            "settings": config,
             "cohort": identity._asdict(),
         }
         write_text(self.path / RECORD, json.dumps(self.record, indent=1))
@@ -162,7 +162,8 @@ class ResultsFolder:
 
     def remove(self, job_names: Iterable[str]) -> list[str]:
         """Remove what these jobs made, and their receipts. Returns notices of edited files, which are kept."""
-        notices, emptied = [], set()
+        notices: list[str] = []
+        emptied = set()
         # Last made, first removed: if this is cut short, no report outlives the tables that it is about.
         for job_name in sorted(job_names, key=lambda name: not name.startswith(("report_", "first_"))):
             receipt = self.receipts.pop(job_name)

@@ -183,8 +183,8 @@ class GraphDataset(Dataset):
         """The graphs as evenly spread points, for the networks and for Gromov-Wasserstein distances."""
         analysing, inputs = self.settings.analysing, {"graphs": graphs}
         if self._networks and "classify" in possible_analyses(analysing, self.checked.design):
-            params = {"points": analysing.classify.points}
-            job = jobs.add("sample_clouds", {"level": level}, inputs=inputs, params=params, gate=design)
+            points = {"points": analysing.classify.points}
+            job = jobs.add("sample_clouds", {"level": level}, inputs=inputs, params=points, gate=design)
             measured.clouds = job["clouds"]
         if self._wants_distances:
             told = {"settings": self.settings.measuring.gromov_wasserstein}
@@ -194,7 +194,11 @@ class GraphDataset(Dataset):
             params = told | {"parts": parts, "seed": self.run.seed}
             for part in range(parts):
                 job = jobs.add(
-                    "gromov_wasserstein", {"level": level, "part": part}, inputs={"spaces": spaces}, params=params
+                    "gromov_wasserstein",
+                    {"level": level, "part": part},
+                    inputs={"spaces": spaces},
+                    params=params,
+                    gate=design,
                 )
                 measured.distances.append(job["distances"])
 

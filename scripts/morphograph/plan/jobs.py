@@ -29,7 +29,9 @@ class Job:
     """`params` reach the script with each `Output` among them turned into its path.
 
     `gate` is the design, for a job that needs it only to pass over excluded samples: a change of labels must not
-    make it run again. `modules` are those that the job loads by name. `megabytes` is the size of the user's files
+    make it run again. Every job that follows such a one reads the design or has it as its gate too.
+
+    `modules` are those that the job loads by name. `megabytes` is the size of the user's files
     that it reads.
     """
 

@@ -137,7 +137,7 @@ class Run:
         for path in inputs:
             self.hashes.of(path)
         settings = {"seed": dataset.run.seed, **as_written(dataset.settings, dataset.settings.kind)}
-        known = {path: self.hashes.checked[path] for path in inputs}
+        known = {str(path): self.hashes.checked[path] for path in inputs}
         self.folders[dataset.folder].save(self._identity(dataset), settings, known)
 
     def finish(self) -> None:
