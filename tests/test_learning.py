@@ -44,7 +44,6 @@ def cohort_of(sizes=(20, 20, 20), shift=0.0, seed=0, per_subject=1, width=5):
         samples=samples,
         groups=group.astype(str),
         subjects=subject.astype(str),
-        fields=samples,
         values=values,
         features=np.arange(width).astype(str),
     )
@@ -291,7 +290,7 @@ def test_the_paper_grid_is_cross_validated():
 
 
 @pytest.mark.parametrize("change", ["absent", "other arguments", "other answers"])
-def test_the_paper_grid_is_the_same_without_the_private_binding(change, monkeypatch, caplog):
+def test_the_paper_grid_is_the_same_without_the_private_binding(change, monkeypatch, caplog, request):
     binding = pytest.importorskip(libsvm.BINDING)
     monkeypatch.setattr("morphograph.learning.grid.GAMMAS", np.array([1e-4, 0.02, 0.1]))
     cohort = cohort_of((4, 4, 4), shift=2)
@@ -304,18 +303,20 @@ def test_the_paper_grid_is_the_same_without_the_private_binding(change, monkeypa
     if change == "other answers":
         changed.predict = lambda *arguments, **keywords: 1 - binding.predict(*arguments, **keywords)
     monkeypatch.setitem(sys.modules, libsvm.BINDING, None if change == "absent" else changed)
+    libsvm.fastest_solver.cache_clear()
+    request.addfinalizer(libsvm.fastest_solver.cache_clear)
     assert libsvm.fastest_solver() is solve_with_svc
     pd.testing.assert_frame_equal(paper_grid(cohort, 0), expected)
     assert "slower" in caplog.text
 
 
-def test_classifiers_load_neither_the_shortcut_nor_a_sampler():
-    program = f"""
+def test_the_default_classifiers_load_neither_the_shortcut_nor_a_sampler():
+    program = """
 import sys
 import morphograph.learning.classify
 from morphograph.config.catalogue import MODELS, load
-for name in {TABLE_MODELS}:
+for name in ["forest", "auto"]:
     load(MODELS[name].target)("weights", 0)
-print(sorted({{"imblearn", "morphograph.learning.libsvm"}} & set(sys.modules)))
+print(sorted({"imblearn", "morphograph.learning.libsvm"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

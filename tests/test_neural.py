@@ -55,7 +55,6 @@ def test_a_split_predicts_its_test_samples_and_the_one_after_the_last_the_unlabe
         samples=samples,
         groups=groups,
         subjects=samples,
-        fields=samples,
         values=np.empty((122, 0)),
         features=np.empty(0),
     )

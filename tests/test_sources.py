@@ -2,19 +2,23 @@
 
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 import urllib3
-import yaml
 
 from morphograph import InputError
-from morphograph.config.schema import complete, mistakes, schema
+from morphograph.config.settings import NeuroMorpho
+from morphograph.io.files import FileOwner
+from morphograph.io.sheets import read_sheet
 from morphograph.io.tables import read_table
 from morphograph.sources import neuromorpho
-from running import ROOT, run, save_config
+from morphograph.sources.sheet import update_sheet
+from running import run, save_config
 
+OWNER = FileOwner()
 CELLS = [
     {
         "neuron_name": f"cell {k}",
@@ -90,20 +94,20 @@ def server():
 def test_queries_are_paged_retried_and_resumed(tmp_path, server, monkeypatch):
     monkeypatch.setattr(neuromorpho, "PAGE_SIZE", 5)
     monkeypatch.setattr(neuromorpho, "RETRIES", urllib3.Retry(total=1, status_forcelist=[503]))
-    settings = {"url": server.url, "query": {"species": ["rat", "mouse"]}, "limit": None}
+    settings = NeuroMorpho({"species": ("rat", "mouse")}, url=server.url)
     server.fails = lambda path: "cell%207" in path or server.requests.count(path) == 1
     with pytest.raises(InputError, match="downloads so far are kept"):
-        neuromorpho.fetch(settings, tmp_path)
+        neuromorpho.fetch(settings, tmp_path, OWNER)
     server.fails, server.requests = lambda path: False, []
-    rows = neuromorpho.fetch(settings, tmp_path)
+    rows = neuromorpho.fetch(settings, tmp_path, OWNER)
     assert len(rows) == 11 and len(server.requests) <= 5
     assert rows[1]["cell_type"] == "interneuron; basket" and "_links" not in rows[1]
     server.fails = lambda path: True
-    assert neuromorpho.fetch(settings, tmp_path) == rows
-    assert len(neuromorpho.fetch(settings | {"limit": 7}, tmp_path)) == 7
+    assert neuromorpho.fetch(settings, tmp_path, OWNER) == rows
+    assert len(neuromorpho.fetch(replace(settings, limit=7), tmp_path, OWNER)) == 7
     server.fails = lambda path: False
     with pytest.raises(InputError, match="matches no cell"):
-        neuromorpho.fetch(settings | {"query": {"species": ["yeti"]}}, tmp_path)
+        neuromorpho.fetch(replace(settings, query={"species": ("yeti",)}), tmp_path, OWNER)
 
 
 def test_sources_feed_the_workflow_and_reruns_are_offline(tmp_path, server):
@@ -128,6 +132,23 @@ def test_sources_feed_the_workflow_and_reruns_are_offline(tmp_path, server):
     assert server.requests == []
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda path: path.name)
-def test_example_configs_fit_the_schema(path):
-    assert list(mistakes(complete(yaml.safe_load(path.read_text()), schema()), schema())) == []
+def test_what_a_user_did_to_the_sheet_survives_a_new_fetch(tmp_path):
+    def fetch(*cells):
+        update_sheet(
+            [{"sample": name, "path": f"{name}.swc", "group": group} for name, group in cells], tmp_path, OWNER
+        )
+        return {row.pop("sample"): row for row in read_sheet(tmp_path / "samples.tsv", ["sample"]).rows}
+
+    fetch("ax", "bx", "cx", "dx")
+    edited = "sample,path,group,Animal\na,a.swc,x,rat1\nb,b.swc,mine,rat2\nd,d.swc,x,rat3\nown,own.swc,x,rat4\n"
+    (tmp_path / "samples.tsv").write_text(edited)
+    rows = fetch("ay", "by", "cy", "dy", "ey")
+    assert {name: (row["group"], row["animal"]) for name, row in rows.items()} == {
+        "a": ("y", "rat1"),
+        "b": ("mine", "rat2"),
+        "d": ("y", "rat3"),
+        "e": ("y", ""),
+        "own": ("x", "rat4"),
+    }
+    assert not list(tmp_path.glob("*edited*"))
+    assert "d" not in fetch("ay", "by", "cy", "ey") and "rat3" in (tmp_path / "samples.edited.tsv").read_text()

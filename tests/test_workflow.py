@@ -8,7 +8,9 @@ import time
 
 import nibabel
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.api as sm
 from PIL import Image
 from scipy import stats
 
@@ -16,7 +18,7 @@ import reference
 from morphograph import log_jacobian, read_graph
 from morphograph.demo.brains import LESION_CENTRE, LESION_RADIUS
 from morphograph.io.tables import read_table
-from running import COMMAND, assert_same_tables, call, make_cohort, run, save_config, save_sheet, stamps
+from running import COMMAND, assert_same_tables, make_cohort, run, save_config, save_sheet, stamps
 
 HOSTILE = "<b>=1+1 $x_{a}$</script>"
 QUICK = {"classify": {"splits": 3}, "cluster": {"starts": 2}}
@@ -210,7 +212,6 @@ def test_a_killed_run_resumes_to_the_tables_of_any_other_order_batch_size_and_co
         time.sleep(0.02)
     os.killpg(process.pid, signal.SIGKILL)
     assert process.wait() == -signal.SIGKILL
-    run(tmp_path, "--unlock")
     run(tmp_path)
     save_sheet(tmp_path, cells[::-1])
     run(
@@ -236,20 +237,38 @@ def test_mistakes_stop_the_run_without_a_traceback(tmp_path, cells):
     assert "'subject'?" in console and "gone.tsv" in console and "Traceback" not in console
 
 
-def test_init_takes_groups_from_subfolders_and_overwrites_nothing(tmp_path):
-    for group in ("wild type", "mutant"):
-        make_cohort(tmp_path / "my data" / group, "swc", 1)
-    assert "6 samples of kind swc in the groups mutant, wild type" in call(COMMAND, "init", "my data", cwd=tmp_path)
-    assert "read_graphs" in call(COMMAND, "run", "my data/config.yaml", "-n", cwd=tmp_path)
-    assert "Nothing was written" in call(COMMAND, "init", "my data", cwd=tmp_path, succeeds=False)
+def test_a_table_from_another_tool_with_the_lab_s_workbook(tmp_path):
+    rng, animals = np.random.default_rng(0), [f"{k:03}" for k in range(12)]
+    about = pd.DataFrame({"Mouse ID": range(12), "Dose": ["none", "high"] * 6, "Age": rng.uniform(8, 20, 12).round(1)})
+    pd.concat([about, about[:1].assign(**{"Mouse ID": 99})]).to_excel(tmp_path / "mice.xlsx", index=False)
+    cells = pd.DataFrame({"Sample": range(120), "mouse_id": np.repeat(animals, 10), "Layer": ["L2", "L5"] * 60})
+    cells["Total Length"] = (
+        rng.normal(100, 5, 120) + np.repeat(30 * (about["Dose"] == "high") + about["Age"], 10).to_numpy()
+    )
+    cells["=Tips"] = rng.normal(20, 2, 120)
+    cells.to_csv(tmp_path / "cells.csv", sep=";", decimal=",", index=False, encoding="utf-16")
+    settings = {"kind": "table", "table": "cells.csv", "metadata": {"table": "mice.xlsx", "key": "Mouse ID"}}
+    settings |= {"group": "dose", "groups": ["none", "high"], "covariates": ["age"], "where": {"layer": "L2"}}
+    save_config(tmp_path, {"d": settings | {"features": {"primary": ["total length"]}, **QUICK}})
+    console = " ".join(run(tmp_path).split())
+    results = tmp_path / "results/d"
+    kept = cells[cells["Layer"] == "L2"].groupby("mouse_id")["Total Length"].mean().to_numpy()
+    expected = sm.OLS(kept, sm.add_constant(np.column_stack([about["Dose"] == "high", about["Age"]]))).fit().params[1]
+    row = read_table(results / "differences.tsv").set_index("feature").loc["Total Length"]
+    assert row[["contrast", "estimate", "n_a", "n_b"]].tolist() == ["high - none", pytest.approx(expected), 6, 6]
+    subjects = read_table(results / "subjects/full/table.tsv")
+    assert list(subjects) == ["subject", "group", "n", "Total Length", "=Tips"] and set(subjects["n"]) == {5}
+    assert subjects["Total Length"].to_numpy() == pytest.approx(kept)
+    scores = read_table(results / "classification.tsv").set_index("feature_set")["auc"]
+    assert scores["table"] > 0.9 and 0 <= scores["covariates"] < scores["table"]
+    for words in ("'mouse_id' was taken for it", "of mice.xlsx: 99", "1 of 1 primary feature", "The covariates alone"):
+        assert words in console
 
 
-def test_init_asks_what_it_cannot_know_about_warps(tmp_path):
-    for row in make_cohort(tmp_path, "warp", 3):
-        (tmp_path / "warps" / row["group"]).mkdir(parents=True, exist_ok=True)
-        shutil.copy(tmp_path / row["path"], tmp_path / "warps" / row["group"])
-    shutil.copytree(tmp_path / "warps", tmp_path / "silent")
-    call(COMMAND, "init", "warps", cwd=tmp_path, input="labels.nii.gz\nlabels.tsv\ncontrol\n")
-    assert '["control", "atrophy"]' in (tmp_path / "warps/config.yaml").read_text()
-    assert "test_parcels" in call(COMMAND, "run", "warps/config.yaml", "-n", cwd=tmp_path)
-    assert "Set `labels`" in call(COMMAND, "init", "silent", cwd=tmp_path, input="")
+def test_three_animals_a_group_are_told_what_md_cannot_do(tmp_path):
+    rows = make_cohort(tmp_path, "swc", 12)[:24]
+    save_sheet(tmp_path, [row | {"Animal": f"rat{k // 4}"} for k, row in enumerate(rows)])
+    save_config(tmp_path, {"d": {"kind": "swc", "samples": "samples.tsv", "analyses": ["compare"]}})
+    console = " ".join(run(tmp_path).split())
+    assert "cannot reach p < 0.05" in console and "not shown to differ" not in console
+    assert "tortuous - stellate: an effect in" in console and "3 against 3 subjects" in console

@@ -1,0 +1,65 @@
+"""`morphograph init`."""
+
+import shutil
+from itertools import product
+
+import pytest
+import yaml
+
+from morphograph.cli.scaffold import scaffold
+from morphograph.io.sheets import read_sheet
+from morphograph.plan.project import load_project
+from running import COMMAND, call, make_cohort
+
+
+def init(folder, paths):
+    for path in paths:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).touch()
+    scaffold(folder, None, None, None, None)
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    (dataset,) = load_project(config, [folder / "config.yaml"]).datasets.values()
+    return dataset, list(read_sheet(folder / "samples.tsv", ["sample"]).columns)[2:]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "columns", "subjects"),
+    [
+        ("{g}/{s}/{g}{s}{a}/{c}.swc", ["group", "sex", "subject"], 12),
+        ("S1/{g}/{s}/{a}/{c}.swc", ["group", "sex", "subject"], 6),
+        ("{g}/{g}{s}{a}/layer{c}/1.swc", ["group", "subject", "folder_3"], 12),
+        ("{g}/layer{c}/{g}{a}/{s}.swc", ["group", "folder_2", "subject"], 6),
+        ("{g}/{s}/{a}{c}.swc", ["group", "sex"], 24),
+        ("{g}/{s}{a}{c}.swc", ["group"], 24),
+    ],
+)
+def test_every_folder_level_is_a_column_and_one_is_the_subject(tmp_path, pattern, columns, subjects):
+    cells = product(["wt", "ko"], "FM", "123", "12")
+    dataset, found = init(tmp_path, [pattern.format(g=g, s=s, a=a, c=c) for g, s, a, c in cells])
+    assert (found, dataset.checked.design.count_subjects()) == (columns, subjects)
+
+
+def test_folders_of_one_name_give_datasets_of_different_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for experiment in ("exp1", "exp2"):
+        (tmp_path / experiment / "swc").mkdir(parents=True)
+    assert [init(tmp_path / name / "swc", ["a.swc"])[0].name for name in ("exp1", "exp2")] == ["exp1_swc", "exp2_swc"]
+
+
+def test_init_takes_groups_from_subfolders_and_overwrites_nothing(tmp_path):
+    for group in ("wild type", "mutant"):
+        make_cohort(tmp_path / "my data" / group, "swc", 1)
+    assert "6 samples of kind swc in the groups mutant, wild type" in call(COMMAND, "init", "my data", cwd=tmp_path)
+    assert "read_graphs" in call(COMMAND, "run", "my data/config.yaml", "-n", cwd=tmp_path)
+    assert "Nothing was written" in call(COMMAND, "init", "my data", cwd=tmp_path, succeeds=False)
+
+
+def test_init_asks_what_it_cannot_know_about_warps(tmp_path):
+    for row in make_cohort(tmp_path, "warp", 3):
+        (tmp_path / "warps" / row["group"]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(tmp_path / row["path"], tmp_path / "warps" / row["group"])
+    shutil.copytree(tmp_path / "warps", tmp_path / "silent")
+    call(COMMAND, "init", "warps", cwd=tmp_path, input="labels.nii.gz\nlabels.tsv\ncontrol\n")
+    assert '["control", "atrophy"]' in (tmp_path / "warps/config.yaml").read_text()
+    assert "test_parcels" in call(COMMAND, "run", "warps/config.yaml", "-n", cwd=tmp_path)
+    assert "Set `labels`" in call(COMMAND, "init", "silent", cwd=tmp_path, input="")
