@@ -2,11 +2,13 @@
 
 import shutil
 import tempfile
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
 import nibabel
 import numpy as np
+import pandas as pd
 from scipy import ndimage
 
 from builders import save_warp
@@ -16,15 +18,17 @@ from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import parcellate_file
 from morphograph.brain.profiles import COLUMNS
 from morphograph.brain.subjects import profile_batch
+from morphograph.brain.testing import compare_parcels
 from morphograph.brain.warps import read_grid
-from morphograph.config.schema import resolve
-from morphograph.stats.inference import compare_parcels
+from morphograph.config.settings import Atlas, Jacobians, Similarity
+from morphograph.study.members import Member
+from planning import design_of
 from reference import parcel_distances, similarity
 from timing import DATA, compare, measured, report_python, seconds
 
 SCRATCH = tempfile.TemporaryDirectory()
 LABELS = DATA / "template/labels_1mm.nii.gz"
-TRANSFORMS = resolve({}, "similarity")
+TRANSFORMS = asdict(Similarity())
 
 
 def upsampled(source: Path, target: Path) -> Path:
@@ -41,15 +45,14 @@ def upsampled(source: Path, target: Path) -> Path:
 @cache
 def one_millimetre() -> tuple[Path, Path]:
     grid, parcels = read_grid(LABELS), Path(SCRATCH.name, "parcels.nii.gz")
-    spent = seconds(
-        lambda: save_volume(parcellate_file(LABELS, DATA / "template/labels.tsv", None, grid, 15)[0], grid, parcels)
-    )
+    atlas = Atlas(str(LABELS), str(DATA / "template/labels.tsv"))
+    spent = seconds(lambda: save_volume(parcellate_file(atlas, grid, 15)[0], grid, parcels))
     print(f"Parcellating the 1 mm template: {spent:.1f} s, {Parcellation(parcels).size} parcels")
     return upsampled(DATA / "oasis1_dementia/files/OAS1_0003_1Warp.nii.gz", Path(SCRATCH.name, "warp.nii.gz")), parcels
 
 
 def profiles_of(warp: Path | str, parcels: Path | str) -> Array:
-    return profile_batch([{"sample": "a", "path": warp}], Parcellation(parcels), resolve({}))[0]["a"].astype(float)
+    return profile_batch([Member("a", "a", str(warp), 0)], Parcellation(parcels), Jacobians())[0]["a"].astype(float)
 
 
 def three_degrees(warp: Path | str, parcels: Path | str) -> None:
@@ -130,6 +133,13 @@ def study() -> tuple[Array, Array, Array]:
     return rng.standard_normal((300, 90_000), np.float32), np.arange(300) < 137, rng.normal(size=(300, 2))
 
 
+def engine(values: Array, in_patients: Array, covariates: Array) -> None:
+    design = design_of(
+        {"group": in_patients, "age": covariates[:, 0], "size": covariates[:, 1]}, covariates=["age", "size"]
+    )
+    compare_parcels(values, design, pd.DataFrame(index=range(values.shape[1])), 1000, 0)
+
+
 def tests() -> None:
     from nilearn.mass_univariate import permuted_ols
 
@@ -138,8 +148,8 @@ def tests() -> None:
         seconds(permuted_ols, in_patients[:, None] * 1.0, values, covariates, n_perm=count, random_state=0)
         for count in (10, 110)
     ]
-    ours = seconds(compare_parcels, values, in_patients, covariates, 1000, 0)
+    ours = seconds(engine, values, in_patients, covariates)
     compare(
         "300 x 90,000, 1,000 permutations, against permuted_ols (from 110)", ours, peer[0] + 9.9 * (peer[1] - peer[0])
     )
-    report_python("The same in a new process", "from bench_brain import *\ncompare_parcels(*study(), 1000, 0)")
+    report_python("The same in a new process", "from bench_brain import *\nengine(*study())")

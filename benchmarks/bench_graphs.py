@@ -17,6 +17,7 @@ from morphograph.arrays import Array
 from morphograph.graph.export import write_graphml
 from morphograph.io.tables import read_table
 from morphograph.stats.cohort import make_cohort
+from planning import design_of
 from timing import DATA, compare, each, files, report_python, seconds
 
 NEUROM = [
@@ -165,8 +166,8 @@ def grid() -> None:
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import SVC
 
-    from morphograph.learning.classify import paper_grid
-    from morphograph.learning.splits import svm_folds
+    from morphograph.learning.grid import paper_grid
+    from morphograph.learning.splits import paper_folds
 
     for name in ("retina_hrf", "markram_rat_cortex"):
         sheet = read_table(DATA / name / "samples.tsv")
@@ -176,11 +177,11 @@ def grid() -> None:
                 for row in sheet.itertuples()
             ]
         )
-        cohort, found, same = make_cohort(sheet[["sample", "group"]], table), [], []
+        cohort, found, same = make_cohort(design_of(sheet[["group"]]), table.drop(columns="sample")), [], []
 
         def point(row: Any, cohort: Any = cohort, same: list[bool] = same) -> None:
             model = make_pipeline(StandardScaler(), SVC(C=row.C, gamma=row.gamma))
-            predicted = cross_val_predict(model, cohort.values, cohort.groups, cv=svm_folds(cohort, 0))
+            predicted = cross_val_predict(model, cohort.values, cohort.groups, cv=paper_folds(cohort, 0))
             same.append((predicted == cohort.groups).mean() == row.accuracy)
 
         ours = seconds(lambda cohort=cohort, found=found: found.append(paper_grid(cohort, 0)))

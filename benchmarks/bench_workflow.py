@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from morphograph.io.tables import read_table
-from morphograph.plan.jobs import cost
+from morphograph.plan.receipts import read_receipts
 from running import ROOT, clone, make_cohort, save_config
 from timing import COMMAND, DATA, measured, report
 
@@ -24,11 +24,9 @@ SNAKEMAKE = [
 
 
 def by_rule(folder: str) -> None:
-    logs = [
-        (path.parts[path.parts.index("logs") + 1].removesuffix(".log"), cost(path))
-        for path in Path(folder).glob("results/*/logs/**/*.log")
-    ]
-    spent = pd.Series({rule: sum(own[0] for name, own in logs if own and name == rule) for rule, _ in logs})
+    receipts = read_receipts(Path(folder, "results/d"))
+    spent = pd.Series({name: receipt.cpu_seconds for name, receipt in receipts.items()})
+    spent = spent.groupby(lambda name: name.partition("/")[0]).sum()
     print("  CPU s:", spent.nlargest(6).round().to_dict(), flush=True)
 
 

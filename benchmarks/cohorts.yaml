@@ -4,7 +4,7 @@ cohorts:
     kind: network
     samples: streets_100/samples.tsv
     feature_sets: [invariant, extended, osmnx, boeing]
-  astrocytes: &astrocytes {kind: network, samples: astrocyte_graphs/samples.tsv}
+  astrocytes: &astrocytes {kind: network, samples: astrocyte_graphs/samples.tsv, subject: none}
   astrocytes_by_animal: {<<: *astrocytes, subject: animal, analyses: [compare, classify]}
   accumbens: {kind: swc, samples: astrocyte_accumbens/samples.tsv, analyses: []}
   markram: &markram
@@ -12,7 +12,7 @@ cohorts:
     samples: markram_rat_cortex/samples.tsv
     feature_sets: [invariant, extended, lmeasure]
   fly: {kind: swc, samples: fly_medulla/samples.tsv}
-  microglia: {kind: swc, samples: microglia_ketamine/samples.tsv, subject: animal}
+  microglia: &microglia {kind: swc, samples: microglia_ketamine/samples.tsv}
   ganglion:
     kind: swc
     samples: retina_ganglion/samples.tsv
@@ -37,6 +37,11 @@ brains:
     communities: {}
   dementia_vs_control: {<<: *oasis, groups: [control, dementia], covariates: [age, sex], parcel_voxels: [15], thresholds: {}}
   ageing: {<<: *oasis, samples: oasis1_ageing/samples.tsv, groups: [young, older], parcel_voxels: [15], thresholds: {}}
+designs:
+  doses: {<<: *microglia, groups: [3xSaline, 1xKXA, 2xKXA, 3xKXA], interaction: sex}
+  three_groups: &plain {<<: *oasis, groups: [control, dementia, young], parcel_voxels: [15], thresholds: {}}
+  age: {<<: *plain, groups: null, predictor: age, covariates: [sex]}
+  observers: {kind: mask, samples: retina_drive/samples.tsv, group: observer, subject: image, where: {split: test}}
 levels:
   hrf_levels:
     <<: [&levels {feature_sets: [summary37, summary17], analyses: [classify], reduce: {}}, *hrf]

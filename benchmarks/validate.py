@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +12,22 @@ import numpy as np
 import pandas as pd
 import yaml
 
+import error_rates
 from morphograph import read_graph, reduce_graph, weighted_degree
 from morphograph.brain.parcellation import Parcellation
 from morphograph.brain.subjects import profile_batch
-from morphograph.config.schema import resolve
+from morphograph.config.catalogue import REDUCTION_METHODS
+from morphograph.config.settings import Classify, Compare, Jacobians
 from morphograph.io.tables import labelled, read_table
 from morphograph.learning.classify import classify
 from morphograph.learning.scores import score
-from morphograph.plan.jobs import cost
-from morphograph.reduction import METHODS
+from morphograph.plan.receipts import read_receipts
 from morphograph.reduction.fidelity import level_records
 from morphograph.reduction.leaves import prune_to
-from morphograph.stats.cohort import make_cohort
-from morphograph.stats.distances import compare
-from morphograph.stats.inference import compare_parcels
+from morphograph.stats.cohort import load_features, make_cohort
+from morphograph.stats.distances import group_distances
+from morphograph.study.design import load_design
+from morphograph.study.members import Member
 
 DATA = Path(os.environ["MORPHOGRAPH_DATA"])
 RESULTS = Path("results/validation")
@@ -40,12 +43,13 @@ SHOWN = {
         "accuracy_high",
         "balanced_accuracy",
         "majority",
+        "auc",
         "gap_to_best",
         "gap_low",
         "gap_high",
     ],
     "clustering": ["feature_set", "method", "ari", "ari_min", "ari_max"],
-    "findings": ["parcel_voxels", "measure", "parcels", "found", "found_fwe", "supported"],
+    "findings": ["contrast", "parcel_voxels", "measure", "parcels", "found", "found_fwe", "supported"],
 }
 
 
@@ -80,34 +84,28 @@ def run_workflow(part: str) -> None:
                 read_table(folder / "reduction.tsv").groupby("level", sort=False).mean(numeric_only=True).reset_index(),
             )
         if name.endswith("networks"):
-            logs = [
-                (path.parts[path.parts.index("full") + 2].removesuffix(".log"), cost(path))
-                for rule in ("classify", "train_network")
-                for path in (folder / "logs" / rule).rglob("*.log")
-            ]
-            show(
-                f"{name}: CPU s",
-                pd.DataFrame([(model, spent[0]) for model, spent in logs if spent]).groupby(0).sum().reset_index(),
-            )
+            fits = [(job.split("/"), own) for job, own in read_receipts(folder).items()]
+            spent = [(parts[3], own.cpu_seconds) for parts, own in fits if parts[0] in ("classify", "train_network")]
+            show(f"{name}: CPU s", pd.DataFrame(spent).groupby(0).sum().reset_index())
 
 
 def shuffled() -> None:
     """Streets with permuted labels, under every model and way of balancing. Needs the part `cohorts`."""
-    rows = []
+    rows, true = [], load_design(RESULTS / "streets/work/design.json")
     for feature_set, model in (("invariant", "forest"), ("extended", "auto"), ("invariant", "svm")):
-        features = read_table(RESULTS / f"streets/features/full/{feature_set}.tsv")
+        features = load_features(RESULTS / f"streets/features/full/{feature_set}.tsv", true)
         for balance in ("weights", "smote", "adapted_smote"):
             accuracies, significant = [], 0
             for seed in range(8):
-                design = features[["sample"]].assign(group=np.random.default_rng(seed).permutation(features["group"]))
+                design = replace(true, groups=tuple(np.random.default_rng(seed).permutation(true.groups).tolist()))
                 cohort = make_cohort(design, features)
-                held_out = classify(cohort, model, {"splits": 3, "balance": balance}, seed).held_out
+                held_out = classify(cohort, model, Classify(splits=3, balance=balance), seed).held_out
                 accuracies.append(
                     score(labelled(held_out, level="", feature_set="", model=model)).classification[
                         "balanced_accuracy"
                     ][0]
                 )
-                significant += (compare(cohort, 999, "identity", seed).distances["p"] < 0.05).any()
+                significant += (group_distances(features, design, Compare(), seed).distances["p"] < 0.05).any()
             rows.append(
                 {
                     "set": feature_set,
@@ -124,8 +122,8 @@ def rescans() -> None:
     """Needs the part `brains`."""
     parcels = Parcellation(RESULTS / "ageing/parcels/15/labels.nii.gz")
     sheet = read_table(DATA / "oasis1_ageing/samples.tsv")
-    members = [{"sample": row.sample, "path": DATA / "oasis1_ageing" / row.path} for row in sheet.itertuples()]
-    profiles, _ = profile_batch(members, parcels, resolve({}))
+    members = [Member(row.sample, row.path, str(DATA / "oasis1_ageing" / row.path), 0) for row in sheet.itertuples()]
+    profiles, _ = profile_batch(members, parcels, Jacobians())
     agreement = np.corrcoef([weighted_degree(own[:, :15]) for own in profiles.values()])
     same = sheet["subject"].to_numpy(str)[:, None] == sheet["subject"].to_numpy(str)
     print(
@@ -134,15 +132,6 @@ def rescans() -> None:
         "strangers, median",
         np.median(agreement[~same]).round(2),
     )
-    for measure in ("mean", "wasserstein"):
-        values = np.load(RESULTS / f"dementia_vs_young/parcels/15/values/{measure}.npz")["values"]
-        draws = [np.random.default_rng(seed).permutation(30) < 20 for seed in range(100)]
-        tests = [compare_parcels(values, draw, np.empty((30, 0)), 200, 0) for draw in draws]
-        print(
-            measure,
-            "shuffles of 100 with any finding:",
-            {key: int(sum(own[key].min() < 0.05 for own in tests)) for key in ("q", "p_fwe")},
-        )
     show(
         "Compartments",
         read_table(RESULTS / "dementia_vs_young/compartments.tsv").query("measure == 'mean' and parcel_voxels == 15"),
@@ -155,7 +144,9 @@ def reductions() -> None:
     for cohort, stride in (("retina_hrf", 3), ("markram_rat_cortex", 10)):
         for path in sorted((DATA / cohort / "files").iterdir())[::stride]:
             graph, reduced = read_graph(path), {}
-            for method in [name for name in METHODS if graph.dim == 2 or name != "medial_axis"] * (1 if rows else 2):
+            for method in [name for name in REDUCTION_METHODS if graph.dim == 2 or name != "medial_axis"] * (
+                1 if rows else 2
+            ):
                 start = time.process_time()
                 reduced[method] = reduce_graph(graph, method=method)["0.4"], time.process_time() - start
             fewest = min(own.n_nodes for own, _ in reduced.values())
@@ -179,6 +170,20 @@ def reductions() -> None:
 
 STUDIES = {"shuffled": shuffled, "rescans": rescans, "reductions": reductions}
 
+
+def main(parts: list[str]) -> bool:
+    """False if an error rate is over its limit."""
+    is_met = True
+    for part in parts or [*PARTS, *STUDIES, *error_rates.STUDIES]:
+        if part in error_rates.STUDIES:
+            print(f"\n{part}")
+            is_met &= error_rates.run(part)
+        elif part in STUDIES:
+            STUDIES[part]()
+        else:
+            run_workflow(part)
+    return is_met
+
+
 if __name__ == "__main__":
-    for wanted in sys.argv[1:] or [*PARTS, *STUDIES]:
-        STUDIES[wanted]() if wanted in STUDIES else run_workflow(wanted)
+    sys.exit(not main(sys.argv[1:]))
