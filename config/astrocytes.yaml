@@ -3,7 +3,7 @@ datasets:
   astrocytes:
     kind: mask
     samples: astrocytes/samples.tsv
-    subject: animal
+    subject: animal  # `none` splits by cell, as the paper does
     closing: 1  # the paper does not give its disk's radius
     min_pixels: 6
     min_fragment: 0.05

@@ -1,6 +1,7 @@
 channels: [conda-forge]
 dependencies:
   - python=3.11
+  - charset-normalizer
   - h5py=3.16.0
   - jsonschema
   - nibabel=5.4.2
@@ -12,3 +13,6 @@ dependencies:
   - scikit-image=0.26.0
   - scikit-learn=1.9.1
   - scipy=1.17.1
+  - pip
+  - pip:
+      - python-calamine==0.12.0

@@ -1,6 +1,7 @@
 channels: [conda-forge]
 dependencies:
   - python=3.11
+  - charset-normalizer
   - jsonschema
   - nibabel=5.4.2
   - nilearn=0.13.1
@@ -12,3 +13,7 @@ dependencies:
   - pyyaml
   - scipy=1.17.1
   - urllib3
+  - requests
+  - pip
+  - pip:
+      - python-calamine==0.12.0

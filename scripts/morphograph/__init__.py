@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from morphograph.reduction import reduce_graph
     from morphograph.stats.interface import effects
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "ShapeGraph",

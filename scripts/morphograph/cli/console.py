@@ -41,7 +41,8 @@ class LogHandler(LogHandlerBase):
             self._running[stage] += 1
             self._show()
         elif event in (LogEvent.JOB_FINISHED, LogEvent.JOB_ERROR):
-            self._running.subtract([self._stage_of.pop(fields.get("job_id", fields.get("jobid")), "")])
+            job = fields["job_id" if event == LogEvent.JOB_FINISHED else "jobid"]
+            self._running[self._stage_of.pop(job, "")] -= 1
         elif record.levelno >= ERROR or (record.levelno >= WARNING and "slurm" in record.getMessage().lower()):
             self.held_back.append(record.getMessage())
         elif record.getMessage().startswith(PASSED_ON):

@@ -64,7 +64,7 @@ def _repeated_keys(node: yaml.Node, visited: set[int]) -> Iterator[InputError]:
 
 def locate_files(settings: _Settings, folders: Sequence[Path], problems: list[str]) -> _Settings:
     """The settings with each input's path made absolute, by the first of `folders` that has the file."""
-    changes = {}
+    changes: dict[str, object] = {}
     for member in fields(settings):  # type: ignore[arg-type]
         value = getattr(settings, member.name)
         if is_dataclass(value):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any, NamedTuple, TypeVar, get_args, get_origin
+from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin
 
 from morphograph.config.fields import Schema, is_flat, schema_of, without_none
 from morphograph.config.settings import DatasetSettings
@@ -20,13 +20,14 @@ class Mistake(NamedTuple):
     what: str
 
 
-def checked(settings: type[_Settings], **given: Any) -> _Settings:
+def checked(settings: type[_Settings], /, **given: Any) -> _Settings:
     """Settings from the keywords of a Python call. None stands for the default, and a mistake is an InputError."""
     given = {key: value for key, value in given.items() if value is not None}
     if not given:
         return settings()
-    values = tidy(given, schema_of(settings))
-    if found := [f"{'.'.join(where) or 'settings'}: {what}" for where, what in mistakes(values, schema_of(settings))]:
+    schema = schema_of(cast(Any, settings))
+    values = tidy(given, schema)
+    if found := [f"{'.'.join(where) or 'settings'}: {what}" for where, what in mistakes(values, schema)]:
         raise InputError(" ".join(found))
     return build(settings, values)
 
@@ -126,7 +127,7 @@ def as_written(settings: Any, kind: str) -> Any:
     """Settings as a config would hold them, with every default that applies to this kind."""
     if not is_dataclass(settings):
         return settings
-    written = {}
+    written: dict[str, Any] = {}
     for member in fields(settings):
         if kind in member.metadata.get("kinds", [kind]):
             value = as_written(getattr(settings, member.name), kind)

@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 from morphograph.errors import InputError, StrPath, check_limit, listing, reading
 
 MAX_MEGABYTES = 200
-MAX_UNPACKED_MEGABYTES = 1_000
+MAX_UNPACKED_MEGABYTES, MAX_CELLS = 1_000, 50_000_000
 # The header is looked for this far down.
 MAX_TITLE_ROWS = 200
 SEPARATORS = "\t,;|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 PATH_COLUMNS = ("path", "image", "affine")
 MISSING = {"", "na", "n/a", "nan", "null", "#n/a", "-", "."}
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
@@ -160,8 +160,20 @@ def _worksheets(path: StrPath) -> dict[str, list[list[str]]]:
         check_limit(unpacked / 1e6, MAX_UNPACKED_MEGABYTES, "MB unpacked", "Is this really the table?")
     with reading(path, "workbook", CalamineError), CalamineWorkbook.from_path(path) as book:
         visible = [tab.name for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
-        tabs = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in visible}
-    return {name: [[_cell_text(cell) for cell in cells] for cells in rows] for name, rows in tabs.items()}
+        return {name: _worksheet_rows(book.get_sheet_by_name(name, load_merged_cells=True)) for name in visible}
+
+
+def _worksheet_rows(tab: Any) -> list[list[str]]:
+    """A cell that is merged downwards, as a group often is over its animals, counts in each of its rows."""
+    if not tab.height:
+        return []
+    check_limit((tab.end[0] + 1) * (tab.end[1] + 1), MAX_CELLS, "cells", "Remove stray cells far from the table.")
+    rows = [[_cell_text(cell) for cell in cells] for cells in tab.to_python(skip_empty_area=False)]
+    for (top, column), (bottom, _) in tab.merged_cell_ranges:
+        for cells in rows[top + 1 : bottom + 1]:
+            if any(cells) and column < len(cells):
+                cells[column] = rows[top][column]
+    return rows
 
 
 def _cell_text(value: object) -> str:

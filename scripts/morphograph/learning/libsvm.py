@@ -1,9 +1,10 @@
-"""A shortcut for the paper's grid alone: scikit-learn's private binding of libsvm.
+"""A shortcut for searches over C and gamma: scikit-learn's private binding of libsvm.
 
 SVC spends 20 times longer checking its arguments than solving a problem of 45 samples. The binding may change in any
 release, so it is used only after it has given SVC's answers to a trial problem.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +18,7 @@ from morphograph.learning.kernels import Solution, Solver, solve_with_svc
 BINDING = "sklearn.svm._libsvm"
 
 
+@cache
 def fastest_solver() -> Solver:
     """The binding where it works, and otherwise SVC, which gives the same predictions."""
     try:
@@ -25,7 +27,7 @@ def fastest_solver() -> Solver:
             return solver
     except Exception as error:  # A private interface can fail in any way.
         log.info("scikit-learn's libsvm binding failed: %r", error)
-    log.warning("The paper's grid has no shortcut in this version of scikit-learn. It is slower, with equal results.")
+    log.warning("SVM searches have no shortcut in this version of scikit-learn. They are slower, with equal results.")
     return solve_with_svc
 
 

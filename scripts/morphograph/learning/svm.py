@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from morphograph.arrays import Array
 from morphograph.learning.kernels import KernelMachine, grid_predictions
+from morphograph.learning.libsvm import fastest_solver
 from morphograph.learning.pipelines import affordable_rows, oversample, pipeline, standard_scores
 from morphograph.learning.splits import folds
 
@@ -59,6 +60,6 @@ class TunedMachine(ClassifierMixin, BaseEstimator):
                 continue  # Every setting would predict the same.
             seen, unseen = standard_scores(values[train], values[test])
             seen, seen_labels = oversample(seen, labels[train], self.balance, self.seed)
-            predicted = grid_predictions(seen, seen_labels, unseen, PENALTIES, gammas)
+            predicted = grid_predictions(seen, seen_labels, unseen, PENALTIES, gammas, fastest_solver())
             correct += (predicted == labels[test]).sum(axis=2)
         return correct

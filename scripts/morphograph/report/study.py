@@ -37,9 +37,8 @@ def design_sentence(design: Design) -> str:
     elif design.compared:
         clauses.append(f"The reference group is {design.compared[0]}")
     if design.covariates:
-        clauses.append(
-            f"{'and effects are' if clauses else 'Effects are'} adjusted for {', '.join(c.name for c in design.covariates)}"
-        )
+        names = ", ".join(covariate.name for covariate in design.covariates)
+        clauses.append(f"{'and effects are' if clauses else 'Effects are'} adjusted for {names}")
     sentences = [", ".join(clauses) + "."] if clauses else []
     if design.interaction:
         sentences.append(f"It is also tested whether the effect differs by '{design.interaction.name}'.")

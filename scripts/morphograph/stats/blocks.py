@@ -1,6 +1,8 @@
 """From samples to the blocks of a design: their means, and a contrast's model as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,7 +76,8 @@ class Layout:
 
     def take(self, keep: Array) -> "Layout":
         """The layout of the blocks under a mask."""
-        return replace(self, **{name: part[keep] for name, part in vars(self).items() if isinstance(part, np.ndarray)})
+        arrays: dict[str, Any] = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return replace(self, **{name: part[keep] for name, part in arrays.items()})
 
     def strata(self) -> Array:
         """For each block, a number that is shared by the subjects who were seen in the same conditions."""
@@ -109,7 +112,7 @@ def layout_of(design: Design, contrast: Contrast) -> Layout:
     )
 
 
-def _numbered(items: list[object]) -> Array:
+def _numbered(items: Sequence[object]) -> Array:
     """Equal items get equal numbers, in order of first appearance."""
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(item, len(numbers)) for item in items], int)

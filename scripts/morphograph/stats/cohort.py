@@ -1,4 +1,4 @@
-"""A cohort's features together with its design: who belongs to which group, subject and field."""
+"""A cohort's features together with its design: who belongs to which group and subject."""
 
 from dataclasses import dataclass, replace
 
@@ -14,12 +14,11 @@ from morphograph.study.design import Design
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """One row per sample. An unlabelled sample has the group "". Without subjects or fields, each row is its own."""
+    """One row per sample. An unlabelled sample has the group ""."""
 
     samples: Array
     groups: Array
     subjects: Array
-    fields: Array
     values: Array
     features: Array
 
@@ -28,7 +27,7 @@ class Cohort:
 
     def rows(self, keep: Array) -> "Cohort":
         """The cohort of these rows."""
-        parts = (self.samples, self.groups, self.subjects, self.fields, self.values)
+        parts = (self.samples, self.groups, self.subjects, self.values)
         return Cohort(*(part[keep] for part in parts), self.features)  # type: ignore[call-arg]
 
     def informative(self) -> "Cohort":
@@ -66,7 +65,7 @@ def load_features(path: StrPath, design: Design) -> pd.DataFrame:
 def make_cohort(design: Design, features: pd.DataFrame | None = None) -> Cohort:
     """Every sample. `features` has the design's samples as its rows, in order."""
     numbers = pd.DataFrame(index=design.samples) if features is None else features
-    names = [np.array(column, str) for column in (design.samples, design.groups, design.subjects, design.samples)]
+    names = [np.array(column, str) for column in (design.samples, design.groups, design.subjects)]
     return Cohort(*names, numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str))  # type: ignore[call-arg]
 
 

@@ -10,8 +10,8 @@ from morphograph.arrays import Array
 from morphograph.stats.blocks import Layout
 from morphograph.stats.linear import Estimates, LinearModel
 from morphograph.stats.moderation import Prior, fit_prior
-from morphograph.stats.null import riskier_scales
 from morphograph.stats.relabelling import Relabelling
+from morphograph.stats.variances import riskier_scales
 from morphograph.study.contrasts import MIN_SUBJECTS, SIDE_A, SIDE_B
 
 CONFIDENCE = 0.95
@@ -92,7 +92,7 @@ def _patterns(defined: Array, usable: Array, counted: Array) -> list[tuple[Array
     """Each set of blocks in which some columns are defined, with those columns; the commonest first."""
     complete = defined.all(axis=0) & usable
     patterns = {b"": (np.ones(len(defined), bool), np.flatnonzero(complete).tolist())}
-    for column in np.flatnonzero(usable & ~complete):
+    for column in np.flatnonzero(usable & ~complete).tolist():
         patterns.setdefault(defined[:, column].tobytes(), (defined[:, column], []))[1].append(column)
     found = [(blocks, np.array(columns)) for blocks, columns in patterns.values() if columns]
     return sorted(found, key=lambda pattern: -counted[pattern[1]].sum())

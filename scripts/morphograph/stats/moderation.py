@@ -10,6 +10,9 @@ from morphograph.arrays import Array
 
 # Fewer features than this say too little about each other.
 MIN_FEATURES = 15
+# The prior counts at most this many times as much as a feature's own variance. With so few subjects the scatter of
+# the variances is mostly noise, and when that hides the true scatter, the prior would be trusted without bound.
+MAX_WEIGHT = 1.5
 _MAX_FREEDOM = 1e4
 
 
@@ -39,7 +42,7 @@ def fit_prior(variances: Array, freedom: float, residuals: Array) -> Prior | Non
         prior_freedom = brentq(lambda value: polygamma(1, value / 2) - excess, 1e-4, _MAX_FREEDOM)
     variance = np.exp(logs.mean() + digamma(prior_freedom / 2) - np.log(prior_freedom / 2))
     lent = freedom * (_independent_features(residuals, freedom) - 1)
-    return Prior(float(variance), prior_freedom * lent / (prior_freedom + lent))
+    return Prior(float(variance), min(prior_freedom * lent / (prior_freedom + lent), MAX_WEIGHT * freedom))
 
 
 def _independent_features(residuals: Array, freedom: float) -> float:

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma
 
 from morphograph.arrays import Array
 from morphograph.stats.linear import LinearModel, orthonormal_basis
-from morphograph.study.contrasts import SIDE_A, SIDE_B
 
 # Sized so that one product of relabellings by columns stays in the processor's cache.
 COLUMN_BLOCK, RELABELLING_BLOCK = 1024, 128
@@ -90,7 +88,7 @@ class _Forms:
         absorbed = absorbed * model.length
         subject_of = np.repeat(np.arange(len(model.starts)), np.diff(model.starts, append=len(model.weights)))
         cross = coordinates @ (absorbed.T @ absorbed) - 2 * self.adjusted[:, None] * absorbed[subject_of]
-        self.linear = np.hstack([coordinates, cross]).T.astype(dtype)
+        self.linear: Array = np.hstack([coordinates, cross]).T.astype(dtype)
         self._pair_up(model.starts, np.bincount(subject_of))
         self.weights_per_relabelling = self.linear.size + len(self.first)
 
@@ -104,7 +102,7 @@ class _Forms:
         self.large = [slice(start, start + size) for start, size in zip(starts[is_large], sizes[is_large], strict=True)]
 
     def moved(self, places: Array) -> _Moved:
-        adjusted = self.adjusted[places].astype(self.dtype)
+        adjusted: Array = self.adjusted[places].astype(self.dtype)
         pairs = adjusted[:, self.first] * adjusted[:, self.second]
         pairs[:, self.first != self.second] *= 2
         linear = self.linear[:, places].reshape(-1, places.shape[1])
@@ -122,27 +120,3 @@ class _Forms:
         for blocks, adjusted in zip(self.large, weights.large_subjects, strict=True):
             variance += np.square(adjusted @ residuals[blocks])
         return np.square(coordinates[-1]) / np.maximum(variance, 1e-12)
-
-
-def riskier_scales(model: LinearModel, residuals: Array, sides: Array) -> Array | None:
-    """Relative SDs of the blocks, if the two sides vary unequally in a way that fattens the tails of t.
-
-    Plain relabelling takes both sides to vary alike. Where the smaller group varies more, its few subjects are all
-    that the error rests on, and t has far heavier tails than relabelling shows. One ratio serves all columns: that of
-    their typical variances, which many columns pin down where one could not.
-    """
-    leverage, log_variances = np.square(model.basis).sum(axis=1), []
-    for side in (SIDE_A, SIDE_B):
-        freedom = (1 - leverage[sides == side]).sum()
-        if freedom < 1:
-            return None
-        with np.errstate(divide="ignore"):
-            # The log of a sum of squares with d degrees of freedom exceeds that of the variance by psi(d / 2) + log 2.
-            log_variances.append(np.log(np.square(residuals[sides == side]).sum(axis=0)) - digamma(freedom / 2))
-    with np.errstate(invalid="ignore"):
-        log_ratios = log_variances[1] - log_variances[0]
-    log_ratios = log_ratios[np.abs(log_ratios) < 20]  # not where one side is constant
-    if not len(log_ratios):
-        return None
-    scales = np.exp(log_ratios.mean() / 4 * np.select([sides == SIDE_A, sides == SIDE_B], [-1, 1], 0))
-    return scales if model.design_freedom(scales) < model.design_freedom() else None

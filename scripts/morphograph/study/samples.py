@@ -43,15 +43,15 @@ def choose_samples(sheet: Sheet, study: Study, keep_unlabelled: bool = True) -> 
             sheet, study.group, {*study.groups, ""} if keep_unlabelled else {*study.groups}, notices
         )
     try:
-        unique = _subset(sheet, _first_of_each_name())
-        return Samples(sheet, read_design(unique, study), notices, problems)
+        return Samples(sheet, read_design(_named_by_line(sheet) if problems else sheet, study), notices, problems)
     except ProblemsError as error:
         return Samples(sheet, None, notices, problems + error.problems + notices)
 
 
-def _first_of_each_name() -> Callable[[Row], bool]:
-    seen: dict[str, Row] = {}
-    return lambda row: seen.setdefault(row["sample"], row) is row
+def _named_by_line(sheet: Sheet) -> Sheet:
+    """With names that are sure to differ, so that the rest can be checked in the same pass."""
+    rows = [row | {"sample": f"line {line}"} for row, line in zip(sheet.rows, sheet.lines, strict=True)]
+    return sheet._replace(rows=rows)
 
 
 def _name_problems(sheet: Sheet) -> Iterator[str]:

@@ -62,7 +62,7 @@ def distributions(table: pd.DataFrame, groups: list[str], features: list[str], u
     return figure
 
 
-def _tick_text(value: float, position: int) -> str:
+def _tick_text(value: float, position: float) -> str:
     if abs(value) < 1e4:
         return f"{value:.4g}"
     return f"{value:,.0f}" if abs(value) < 1e6 else f"{value:.2g}"

@@ -88,7 +88,7 @@ def _findings(own: pd.DataFrame, tested: pd.DataFrame, feature_set: str, results
     families = (
         [(primary, "primary"), (others, f"other '{feature_set}'")] if len(primary) else [(others, f"'{feature_set}'")]
     )
-    findings = []
+    findings: list[str] = []
     for rows, kind in families:
         contrasts = list(own["contrast"].unique())
         if len(contrasts) <= MAX_SPELT_OUT and not findings:

@@ -20,9 +20,9 @@ def add(page: Page, results: Results) -> None:
     page.text(
         "A contrast B - A is positive where B is higher, and a slope where the measure rises. For the mean "
         "log-Jacobian of a subject-to-template warp, negative means smaller there, and positive larger. A higher "
-        "spread means more uneven deformation within a parcel. A lower degree means that a parcel is less like the rest of "
-        "the subject's brain, whether it is too small or too large. One large lesion lowers degree everywhere, so "
-        "trust a degree finding where a local measure supports it: the mean, the spread or the reference degree "
+        "spread means more uneven deformation within a parcel. A lower degree means that a parcel is less like the "
+        "rest of the subject's brain, whether it is too small or too large. One large lesion lowers degree everywhere, "
+        "so trust a degree finding where a local measure supports it: the mean, the spread or the reference degree "
         "(similarity to controls). g is the effect in SDs between subjects, adjusted like q."
     )
     columns = {"contrast": "Contrast", "measure": "Measure", "parcel_voxels": "Parcel size", "tested": "Tested"}
