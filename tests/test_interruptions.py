@@ -5,6 +5,7 @@ import pty
 import resource
 import signal
 import subprocess
+import termios
 import time
 
 import pytest
@@ -123,9 +124,8 @@ def test_configs_that_cannot_be_read(tmp_path, config, words):
 
 def test_a_terminal_gets_a_bar_and_verbose_gets_snakemake_s_output(cells):
     screen, terminal = pty.openpty()
-    process = subprocess.Popen(
-        [COMMAND, "run", "my.yaml"], cwd=cells, stderr=terminal, env=os.environ | {"COLUMNS": "100"}
-    )
+    termios.tcsetwinsize(terminal, (24, 100))
+    process = subprocess.Popen([COMMAND, "run", "my.yaml"], cwd=cells, stderr=terminal)
     os.close(terminal)
     shown = b""
     with pytest.raises(OSError, match="Input/output"):  # which is how a terminal ends
