@@ -11,7 +11,14 @@ from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_proble
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import JobList
 from morphograph.study.design import Design
-from morphograph.study.feature_table import TABLE_SET, design_columns, primary_problems, read_features
+from morphograph.study.feature_table import (
+    TABLE_SET,
+    design_columns,
+    primary_problems,
+    read_features,
+    with_plain_numbers,
+    without_summary_rows,
+)
 from morphograph.study.members import FileFinder, Member
 from morphograph.study.metadata import join
 
@@ -35,14 +42,19 @@ class TableDataset(Dataset):
                 yield f"the model '{model}' reads curves, which a table does not have. Remove it."
 
     @cached_property
+    def _table_and_summaries(self) -> tuple[Sheet, list[str]]:
+        return without_summary_rows(read_sheet(self.settings.table or "", ["sample"]))
+
+    @property
     def _table(self) -> Sheet:
-        return read_sheet(self.settings.table or "", ["sample"])
+        return self._table_and_summaries[0]
 
     @cached_property
     def _joined(self) -> tuple[Sheet, list[str]]:
+        table = with_plain_numbers(self._table, self._headings)
         if not self.settings.samples:
-            return self._table, []
-        return join(self._own_sheet, "sample", self._table, "sample", self.settings.table or "")
+            return table, []
+        return join(self._own_sheet, "sample", table, "sample", self.settings.table or "")
 
     @cached_property
     def _own_sheet(self) -> Sheet:
@@ -60,7 +72,6 @@ class TableDataset(Dataset):
 
     def read_sheet(self) -> Sheet:
         """With the table's columns joined to it."""
-        assert self._headings
         return self._joined[0]
 
     def member(self, finder: FileFinder, row: Row, line: int) -> Member | None:
@@ -79,6 +90,8 @@ class TableDataset(Dataset):
         used = {*self._headings, *design_columns(self.settings.study), "sample", self.checked.design.subject_column}
         if others := [heading for name, heading in self._table.columns.items() if name not in used]:
             notices.append(f"Not analysed as features: the columns {listing(others)}.")
+        if summaries := self._table_and_summaries[1]:
+            notices.append(f"Not analysed as samples: the rows {listing(summaries)}.")
         reader = jobs.add(
             self.check_step,
             params={"study": study._replace(notices=notices), "features": self._headings},

@@ -1,12 +1,12 @@
 """A column of the sheet as a variable of the design: numbers or categories, with the usual slips refused."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 from unicodedata import normalize
 
 from morphograph.errors import InputError, listing
+from morphograph.io.numbers import doubtful, without_thousands
 from morphograph.io.sheets import is_missing, number
 
 # With at most this many different whole numbers, a column may be codes as well as a quantity.
@@ -49,14 +49,14 @@ class Variable:
 
 def read_variable(role: str, name: str, cells: Mapping[str, str], as_categories: bool) -> Variable:
     """`cells` maps samples to their text, and `role` is what messages call the column."""
-    present = {sample: cell for sample, cell in cells.items() if not is_missing(cell)}
-    if as_categories or all(number(cell) is None for cell in present.values()):
+    if as_categories or all(number(cell) is None for cell in without_thousands(cells).values()):
         return _categories(role, name, cells)
     return Variable(name, tuple(read_numbers(f"{role} '{name}'", cells)))
 
 
 def read_numbers(title: str, cells: Mapping[str, str]) -> list[float | None]:
     """A column that must hold numbers, with None for missing ones. `title` is what messages call it."""
+    cells = without_thousands(cells)
     values = {sample: number(cell) for sample, cell in cells.items()}
     for sample, value in values.items():
         if value is None and not is_missing(cells[sample]):
@@ -69,9 +69,8 @@ def read_numbers(title: str, cells: Mapping[str, str]) -> list[float | None]:
 
 def _check_decimal_marks(title: str, cells: list[str]) -> None:
     with_comma = [cell for cell in cells if "," in cell]
-    like_thousands = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for cell in with_comma)
-    if with_comma and like_thousands and len(with_comma) < len(cells):
-        raise InputError(f"{title} holds {with_comma[0]}: thousands or decimals? Write it without a comma.")
+    if (example := doubtful(cells, ",")) and len(with_comma) < len(cells):
+        raise InputError(f"{title} holds {example}: thousands or decimals? Write it without a comma.")
     if with_comma and any("." in cell for cell in cells):
         raise InputError(f"{title} has both commas and points. Use one decimal mark, and none for thousands.")
 
