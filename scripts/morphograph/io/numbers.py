@@ -7,7 +7,12 @@ from typing import TypeVar
 Key = TypeVar("Key")
 
 # 1,528.8 or 1.528,8 or 1 528,8 or 1'528.8
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")  # noqa: RUF001
+_GROUPED = re.compile(
+    r"""[-+]?[1-9]\d{0,2}
+    (?P<mark>[,. '’])\d{3} (?:(?P=mark)\d{3})*  # threes, always after the same mark
+    (?:(?!(?P=mark))[.,]\d+)?                   # a fraction after another mark""",
+    re.VERBOSE,
+)
 # 1,528 or 1.528, which may be a fraction or not.
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _FRACTION = re.compile(r"[-+]?\d*([.,])\d+")
