@@ -195,6 +195,17 @@ def test_few_animals_and_unequal_variances_give_no_more_either(animals, spread):
     assert_error_rates_hold([effects(cells_of(animals, seed, spread=spread), permutations=199) for seed in range(120)])
 
 
+def test_a_strong_contrast_lends_no_findings_to_one_without_effect():
+    groups, false = np.repeat(["saline", "idle", "strong"], 8), 0
+    for seed in range(60):
+        values = np.random.default_rng(seed).normal(size=(24, 40)) + 5 * (groups == "strong")[:, None]
+        table = named({"group": groups}).join(pd.DataFrame(values).add_prefix("f"))
+        least = effects(table, groups=["saline", "idle", "strong"], permutations=199).groupby("contrast")["q"].min()
+        assert least["strong - saline"] < 0.05
+        false += least["idle - saline"] < 0.05
+    assert false <= 7
+
+
 def test_three_animals_a_group_find_more_than_a_pooled_t_test():
     ours = pooled = 0
     for seed in range(40):

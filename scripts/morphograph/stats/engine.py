@@ -60,6 +60,15 @@ def _with_caveat(notes: Array, caveat: str) -> Array:
     return np.where(notes == "", caveat, notes + f"; {caveat}") if caveat else notes
 
 
+def _q_values(p: Array) -> Array:
+    """The larger of the false discovery rates over all contrasts (rows) and within each.
+
+    The first alone would let one contrast's many true findings carry false ones into a contrast with no effect.
+    """
+    over_all = benjamini_hochberg(p.ravel()).reshape(p.shape)
+    return np.maximum(over_all, [benjamini_hochberg(own) for own in p])
+
+
 class _Corrected(NamedTuple):
     """A row for each contrast and a column for each column."""
 
@@ -109,7 +118,7 @@ class _Family:
                 )
                 as_extreme = np.searchsorted(minima, observed, side="right")
                 p_fwe[index, columns] = (1 + as_extreme) / (1 + self.draws) / share
-        return _Corrected(benjamini_hochberg(p.ravel()).reshape(p.shape), np.maximum(p_fwe, p).clip(max=1))
+        return _Corrected(_q_values(p), np.maximum(p_fwe, p).clip(max=1))
 
     def _relabelled(self, contrast: int) -> Iterator[_Relabelled]:
         fitted = self.fitted[contrast]
