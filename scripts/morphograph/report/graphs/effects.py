@@ -70,7 +70,8 @@ def add(page: Page, results: Results) -> None:
     page.figure(
         "effects",
         effect_charts.forest(tested.head(TABLE_ROWS)),
-        f"The clearest effects and 95% intervals, in SDs between {results.independent}; filled where q < {ALPHA}.",
+        f"The clearest estimates and their 95% intervals, divided by the SD between {results.independent} as this "
+        f"cohort gives it; filled where q < {ALPHA}.",
     )
     columns = COLUMNS | ({"note": "Note"} if tested.head(TABLE_ROWS)["note"].any() else {})
     if results.design.predictor:

@@ -44,7 +44,7 @@ def _of_contrast(findings: pd.DataFrame, regions: pd.DataFrame) -> str:
     first, *others = found
     row, own = findings.loc[first], regions[regions["measure"] == first]
     sides = [
-        f"{side} in {row[side]:,.0f}, most of them in {', '.join(own[own[side] > 0].nlargest(2, side)['region'])}"
+        f"{side} in {row[side]:,.0f}, most often in {', '.join(own[own[side] > 0].nlargest(2, side)['region'])}"
         for side in ("higher", "lower")
         if row[side]
     ]
