@@ -47,10 +47,13 @@ ON_MICROGLIA: dict[str, Dealer] = {
     "6 pairs": designs.paired(6),
     "12 pairs": designs.paired(12),
     "8 pairs, 4 + 4 alone": designs.paired(8, 4),
+    "10 pairs, 3 broken": designs.with_dropouts(designs.paired(10), 3),
     "Slope between 12": designs.slope_between(12),
     "Slope within 8": designs.slope_within(8),
+    "Slope within 8, 3 visits missed": designs.with_dropouts(designs.slope_within(8), 3),
     "Group x sex, 3 a cell": designs.two_factors(3, 3, 3, 3),
     "Group x visit, 8 v 4": designs.change_by_group(8, 4),
+    "Group x visit, 8 v 6, 3 broken": designs.with_dropouts(designs.change_by_group(8, 6), 3),
     "Sites, 10 v 14": designs.sites(10, 14),
 }
 ON_PARCELS: dict[str, Dealer] = {
@@ -62,6 +65,7 @@ ON_PARCELS: dict[str, Dealer] = {
     "8 pairs, 4 + 4 alone": designs.paired(8, 4),
     "Slope between 30": designs.slope_between(30),
     "Slope within 10": designs.slope_within(10),
+    "Slope within 10, 3 visits missed": designs.with_dropouts(designs.slope_within(10), 3),
     "Group x sex, 10, 5, 12, 6": designs.two_factors(10, 5, 12, 6),
     "Group x visit, 10 v 6": designs.change_by_group(10, 6),
 }

@@ -125,6 +125,19 @@ def change_by_group(first: int, second: int) -> Dealer:
     return deal
 
 
+def with_dropouts(dealer: Dealer, subjects: int) -> Dealer:
+    """So many of the subjects each miss one visit."""
+
+    def deal(cohort: Cohort, rng: Rng) -> Draw:
+        draw = dealer(cohort, rng)
+        visits = draw.sheet[["number", "visit"]]
+        missed = visits.groupby("number").sample(1, random_state=rng).sample(subjects, random_state=rng)
+        kept = ~pd.MultiIndex.from_frame(visits).isin(pd.MultiIndex.from_frame(missed))
+        return Draw(draw.sheet[kept], draw.values[kept], draw.keywords)
+
+    return deal
+
+
 def sites(first: int, second: int) -> Dealer:
     """Site 2 reads two SDs higher, and has more of group b."""
 

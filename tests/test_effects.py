@@ -16,6 +16,7 @@ from morphograph.stats.linear import LinearModel
 from morphograph.stats.moderation import fit_prior
 from morphograph.stats.null import relabelled_statistics
 from morphograph.stats.relabelling import Relabelling
+from morphograph.stats.repeated import VARIANCE_RATIOS
 from morphograph.study.contrasts import contrasts_of
 from planning import design_of, named
 
@@ -30,6 +31,14 @@ LAYOUTS = {
     "two factors": ({"group": list("aabb" * 4), "sex": list("FM" * 8)}, {"interaction": "sex"}),
     "change by group": (
         {"group": list("a" * 12 + "b" * 8), "visit": [1, 2] * 10, "subject": np.arange(20) // 2},
+        {"interaction": "visit"},
+    ),
+    "change with dropouts": (
+        {
+            "group": list("a" * 12 + "b" * 10 + "aabb"),
+            "visit": [1, 2] * 11 + [1, 2, 1, 1],
+            "subject": [*np.arange(22) // 2, *range(11, 15)],
+        },
         {"interaction": "visit"},
     ),
 }
@@ -79,8 +88,6 @@ def test_pairs_are_the_paired_t_test():
         ("slope", "dose", "dose + age", "dose"),
         ("two factors", "b - a", "group + sex", "group[T.b]"),
         ("two factors", "(b - a) x (sex: M - F)", "group * sex", "group[T.b]:sex[T.M]"),
-        ("partly paired", "b - a", "group", "group[T.b]"),
-        ("slope within", "dose", "dose", "dose"),
         ("change by group", "(b - a) x (visit: 2 - 1)", "group * visit", "group[T.b]:visit"),
     ],
 )
@@ -91,6 +98,45 @@ def test_estimates_match_statsmodels(name, contrast, formula, term):
     assert row["estimate"] == pytest.approx(fit.params[term])
     if "subject" not in sheet:  # where each subject is one row, CR2 is HC2
         assert row["t"] == pytest.approx(fit.tvalues[term])
+
+
+@pytest.mark.parametrize("lost", [[23], [21, 23], [0, 2, 4]])
+def test_after_dropouts_it_is_the_paired_t_test_on_the_whole_pairs(lost):
+    patient, after = np.arange(24) // 2, np.arange(24) % 2
+    sheet = named({"patient": patient, "group": after, "area": 100 + 10 * patient + after * (4 + patient % 3)})
+    pairs = sheet.drop(lost).pivot(index="patient", columns="group", values="area").dropna()
+    paired = stats.ttest_rel(pairs[1], pairs[0])
+    for table in (sheet.drop(lost), sheet.assign(area=sheet["area"].drop(lost))):
+        row = effects(table).iloc[0]
+        assert [row["ci_low"], row["ci_high"], row["p"]] == pytest.approx(
+            [*paired.confidence_interval(), paired.pvalue]
+        )
+        assert row["hedges_g"] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "term"),
+    [
+        ("partly paired", "group", "group[T.b]"),
+        ("slope within", "dose", "dose"),
+        ("change with dropouts", "group * visit", "group[T.b]:visit"),
+    ],
+)
+def test_repeated_measures_with_gaps_match_generalised_least_squares(name, formula, term):
+    sheet, table, keywords = study(name)
+    table["f0"] += 300 * np.random.default_rng(1).normal(size=len(sheet))[sheet["subject"]]
+    data = sheet.merge(table).assign(visits=lambda own: own.groupby("subject")["subject"].transform("size"))
+    covariance = np.eye(len(data)) + VARIANCE_RATIOS[-1] * np.equal.outer(*[data["subject"].to_numpy()] * 2)
+    fit = smf.gls(f"f0 ~ {formula} + C(visits)", data, sigma=covariance).fit()
+    row = effects(table, sheet, **keywords).query("feature == 'f0'").iloc[-1]
+    assert row["estimate"] == pytest.approx(fit.params[term]) and row["ci_high"] - row["ci_low"] < 10
+
+
+def test_other_features_do_not_decide_a_primary_one_s_q():
+    cells = cells_of(12, 0, shift=2, spread=6)
+    cells["f0"] = cells_of(12, 0, shift=2)["f0"]
+    alone = effects(cells[["sample", "rat", "group", "f0"]])
+    assert effects(cells, features={"primary": ["f0"]})["q"][0] == pytest.approx(alone["q"][0])
 
 
 def test_change_by_group_is_welch_s_test_on_the_changes():
@@ -261,6 +307,7 @@ def test_what_cannot_be_tested_says_why():
     ("arguments", "message"),
     [
         ({"table": "cells.tsv"}, "must be a pandas DataFrame"),
+        ({"table": named({"group": list("aaabbb"), "y": [1, 2, 3, 4, 5, -999]})}, "code for a missing value"),
         ({"group": "grop"}, "Did you mean 'group'"),
         ({"groups": ["a"]}, "groups"),
         ({"permutations": 3}, "permutations"),

@@ -12,7 +12,7 @@ from morphograph.study.design import Design
 
 TEST_COLUMNS = [
     *("contrast", "estimate", "ci_low", "ci_high", "t", "p", "q", "p_fwe", "hedges_g"),
-    *("mean_reference", "mean_patients", "n_a", "n_b", "df"),
+    *("mean_reference", "mean_patients", "n_a", "n_b", "df", "relabellings"),
 ]
 
 

@@ -16,7 +16,7 @@ from morphograph.study.contrasts import contrasts_of
 from morphograph.study.design import Design
 from morphograph.study.estimability import near_confounders
 
-COLUMNS = ["contrast", "group_a", "group_b", "column", *NUMBERS, "q", "p_fwe", "note"]
+COLUMNS = ["contrast", "group_a", "group_b", "column", *NUMBERS, "q", "p_fwe", "relabellings", "note"]
 # The smallest q is the number of contrasts over that of the relabellings, and must be able to reach 0.05.
 RELABELLINGS_PER_CONTRAST = 40
 # A relabelling that repeats the observed one gives its t only up to rounding.
@@ -42,18 +42,20 @@ def effects_in_columns(
     usable = np.ones(count, bool) if usable is None else usable
     units = np.full(count, np.nan) if units is None else units
     contrasts = contrasts_of(design) if design.blocks else []
-    fitted = [fit_contrast(layout_of(design, contrast), means, usable, units, families >= 0) for contrast in contrasts]
-    q, p_fwe = np.full((2, len(contrasts), count), np.nan)
+    fitted = [fit_contrast(layout_of(design, contrast), means, usable, units, families) for contrast in contrasts]
+    found = _Corrected(*np.full((3, len(contrasts), count), np.nan))
     for family in np.unique(families[families >= 0]) if contrasts else ():
         members = families == family
         corrected = _Family(fitted, members, means, permutations, seed).corrected()
-        q[:, members], p_fwe[:, members] = corrected.q[:, members], corrected.p_fwe[:, members]
+        for whole, part in zip(found, corrected, strict=True):
+            whole[:, members] = part[:, members]
     tables = [pd.DataFrame(columns=COLUMNS)]
     for index, (contrast, own) in enumerate(zip(contrasts, fitted, strict=True)):
         names = {"contrast": contrast.name, "group_a": contrast.group_a, "group_b": contrast.group_b}
-        table = {**names, "column": np.arange(count), **own.numbers, "q": q[index], "p_fwe": p_fwe[index]}
+        corrections = {name: values[index] for name, values in found._asdict().items()}
+        table = {**names, "column": np.arange(count), **own.numbers, **corrections}
         tables.append(pd.DataFrame(table | {"note": _with_caveat(own.notes, near_confounders(design, contrast))}))
-    return stack(tables).astype({"n_a": "Int64", "n_b": "Int64"})
+    return stack(tables).astype(dict.fromkeys(("n_a", "n_b", "relabellings"), "Int64"))
 
 
 def _with_caveat(notes: Array, caveat: str) -> Array:
@@ -70,10 +72,11 @@ def _q_values(p: Array) -> Array:
 
 
 class _Corrected(NamedTuple):
-    """A row for each contrast and a column for each column."""
+    """A row for each contrast and a column for each column. `relabellings` is 0 where the model's p served."""
 
     q: Array
     p_fwe: Array
+    relabellings: Array
 
 
 class _Relabelled(NamedTuple):
@@ -102,7 +105,7 @@ class _Family:
     def corrected(self) -> _Corrected:
         p = np.array([np.where(self.members, own.cautious_p, np.nan) for own in self.fitted])
         tests = np.isfinite(p).sum()
-        p_fwe = p * tests
+        p_fwe, relabellings = p * tests, np.where(np.isfinite(p), 0, np.nan)
         relabelled = [list(self._relabelled(index)) for index in range(len(self.fitted))]
         everything = [part for parts in relabelled for part in parts]
         if everything:
@@ -118,7 +121,8 @@ class _Family:
                 )
                 as_extreme = np.searchsorted(minima, observed, side="right")
                 p_fwe[index, columns] = (1 + as_extreme) / (1 + self.draws) / share
-        return _Corrected(_q_values(p), np.maximum(p_fwe, p).clip(max=1))
+                relabellings[index, columns] = self.draws
+        return _Corrected(_q_values(p), np.maximum(p_fwe, p).clip(max=1), relabellings)
 
     def _relabelled(self, contrast: int) -> Iterator[_Relabelled]:
         fitted = self.fitted[contrast]

@@ -12,7 +12,7 @@ from morphograph.stats.engine import effects_in_columns
 from morphograph.study.design import Design
 
 LEADING = ["feature", "contrast", "estimate", "ci_low", "ci_high", "p", "q", "p_fwe", "hedges_g", "n_a", "n_b"]
-TRAILING = ["group_a", "group_b", "mean_a", "mean_b", "t", "df", "primary", "same_as", "note"]
+TRAILING = ["group_a", "group_b", "mean_a", "mean_b", "t", "df", "relabellings", "primary", "same_as", "note"]
 _NOT_COUNTED = -1
 
 

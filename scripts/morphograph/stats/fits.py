@@ -1,12 +1,14 @@
 """One contrast, estimated in every column. Columns that are defined in the same blocks share a model."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from morphograph.arrays import Array
+from morphograph.stats import repeated
 from morphograph.stats.blocks import Layout
 from morphograph.stats.linear import Estimates, LinearModel
 from morphograph.stats.moderation import Prior, fit_prior
@@ -26,17 +28,31 @@ NUMBERS = ("estimate", "ci_low", "ci_high", "t", "df", "p", "hedges_g", "n_a", "
 
 @dataclass
 class Fit:
-    """The model of some columns. `relabellings` counts the distinct ones, and is 0 if the subjects are too few."""
+    """The model of some columns. `relabellings` counts the distinct ones, and is 0 if the subjects are too few.
+
+    With a `ratio`, `model` is for values that are `decorrelated` by it. Without one it is the same as `plain`.
+    """
 
     columns: Array
     layout: Layout
     model: LinearModel
+    plain: LinearModel
     relabelling: Relabelling
     relabellings: float
-    scales: Array | None
+    scales: Array | None = None
+    ratio: float = 0
+
+    def in_blocks(self) -> list[Array]:
+        """The columns in parts that bound the memory."""
+        return np.array_split(self.columns, len(self.columns) // COLUMN_BLOCK + 1)
 
     def values(self, means: Array, columns: Array) -> Array:
-        """The block means that the model sees, without a copy where that is all of them."""
+        """What the model sees."""
+        observed = self.observed(means, columns)
+        return repeated.decorrelated(self.layout.subjects, observed, self.ratio) if self.ratio else observed
+
+    def observed(self, means: Array, columns: Array) -> Array:
+        """The means of the layout's blocks, without a copy where that is all of them."""
         if len(self.layout.blocks) == len(means) and len(columns) == means.shape[1]:
             return means
         return means[np.ix_(self.layout.blocks, columns)]
@@ -60,31 +76,30 @@ def two_sided_p(t: Array, freedom: Array | float) -> Array:
     return 2 * stdtr(freedom, -np.abs(t))
 
 
-def fit_contrast(layout: Layout, means: Array, usable: Array, units: Array, counted: Array) -> Fitted:
+def fit_contrast(layout: Layout, means: Array, usable: Array, units: Array, families: Array) -> Fitted:
     """`means` has a row for each block of the design. Columns that are not `usable` stay NaN.
 
     `units` are variances, one for each column, in which the columns' errors can be compared and so moderated. NaN
-    keeps a column out of that. Only the `counted` columns have a say in what is shared between columns.
+    keeps a column out of that. Columns with a negative number in `families` have no say in what columns share.
     """
-    count = means.shape[1]
+    count, counted = means.shape[1], families >= 0
     fitted = Fitted(
         {name: np.full(count, np.nan) for name in NUMBERS}, np.full(count, TOO_FEW, object), np.full(count, np.nan), []
     )
     prior = None
     for defined, columns in _patterns(np.isfinite(means)[layout.blocks], usable, counted):
         own = layout.take(defined)
-        has_both_sides = _describe(fitted, own, means, columns)
-        model = LinearModel(own.term, own.nuisance, own.subjects, own.strata()) if has_both_sides else None
-        if model is None or not model.is_estimable:
+        if not _describe(fitted, own, means, columns):
             continue
-        fit, estimates = _fit(model, own, means, columns, columns[counted[columns]])
-        fitted.numbers["estimate"][columns] = estimates.estimate
-        if not _can_be_tested(own, model):
-            continue
-        is_small = fit.relabellings < MIN_RELABELLINGS
+        estimated = [(fit, _estimate(fit, means)) for fit in _fits(own, means, columns, families)]
+        for fit, estimates in estimated:
+            fitted.numbers["estimate"][fit.columns] = estimates.estimate
+        testable = [(fit, estimates) for fit, estimates in estimated if _can_be_tested(fit)]
+        is_small = any(fit.relabellings < MIN_RELABELLINGS for fit, _ in testable)
         if is_small and not fitted.fits:  # the prior is that of the first pattern, which most columns have
-            prior = _prior(fit, means, estimates, np.where(counted, units, np.nan)[columns])
-        _test(fitted, fit, estimates, prior if is_small else None, units[columns])
+            prior = _prior(testable, means, np.where(counted, units, np.nan))
+        for fit, estimates in testable:
+            _test(fitted, fit, estimates, prior if is_small else None, units[fit.columns])
     return fitted
 
 
@@ -110,21 +125,55 @@ def _describe(fitted: Fitted, layout: Layout, means: Array, columns: Array) -> b
     return has_both
 
 
-def _fit(model: LinearModel, layout: Layout, means: Array, columns: Array, counted: Array) -> tuple[Fit, Estimates]:
+def _fits(layout: Layout, means: Array, columns: Array, families: Array) -> Iterator[Fit]:
+    """The columns in sets that share a model and a family; none if the term cannot be estimated."""
+    plain = LinearModel(layout.term, layout.nuisance, layout.subjects, layout.strata())
+    if not plain.is_estimable:
+        return
     relabelling = Relabelling(layout.subjects, layout.sides, layout.levels)
     relabellings = relabelling.distinct(layout.term) if relabelling.subjects >= MIN_RELABELLED_SUBJECTS else 0
-    fit = Fit(columns, layout, model, relabelling, relabellings, None)
-    parts = np.array_split(columns, len(columns) // COLUMN_BLOCK + 1)
-    estimates = [model.fit(fit.values(means, part).astype(float)) for part in parts]
-    if relabelling.is_between_subjects:
-        spread = fit.values(means, counted[:: len(counted) // SCALE_COLUMNS + 1]).astype(float)
-        fit.scales = riskier_scales(model, model.residuals(spread), layout.sides)
-    return fit, Estimates(*map(np.concatenate, zip(*estimates, strict=True)))
+    family_of = families.clip(min=0)
+    for fit in _weighted_for_gaps(Fit(columns, layout, plain, plain, relabelling, relabellings), means):
+        # Each family judges for itself how the sides vary, or other features would decide a primary one's q.
+        for family in np.unique(family_of[fit.columns]):
+            own = fit.columns[family_of[fit.columns] == family]
+            yield replace(fit, columns=own, scales=_scales(fit, means, own[families[own] >= 0]))
 
 
-def _can_be_tested(layout: Layout, model: LinearModel) -> bool:
-    sides = (SIDE_A,) if layout.is_slope else (SIDE_A, SIDE_B)
-    return all(layout.count_subjects(side) >= MIN_SUBJECTS for side in sides) and model.has_error_estimate
+def _weighted_for_gaps(fit: Fit, means: Array) -> list[Fit]:
+    """The fit itself, or one for each ratio of variances where repeated measures have gaps."""
+    layout = repeated.with_attendance(fit.layout)
+    if not repeated.subjects_leak(fit.layout, fit.model) or not repeated.decorrelated_model(layout, 1).is_estimable:
+        return [fit]
+    ratios = np.concatenate([repeated.variance_ratios(layout, fit.observed(means, part)) for part in fit.in_blocks()])
+    return [
+        replace(
+            fit, columns=fit.columns[ratios == ratio], model=repeated.decorrelated_model(layout, ratio), ratio=ratio
+        )
+        for ratio in np.unique(ratios)
+    ]
+
+
+def _scales(fit: Fit, means: Array, columns: Array) -> Array | None:
+    if not fit.relabelling.is_between_subjects:
+        return None
+    spread = fit.values(means, columns[:: len(columns) // SCALE_COLUMNS + 1]).astype(float)
+    return riskier_scales(fit.model, fit.model.residuals(spread), fit.layout.sides)
+
+
+def _estimate(fit: Fit, means: Array) -> Estimates:
+    parts = []
+    for columns in fit.in_blocks():
+        found = fit.model.fit(fit.values(means, columns).astype(float))
+        if fit.ratio:  # the SD between subjects is that of the values as they are
+            found = found._replace(residual_sd=fit.plain.fit(fit.observed(means, columns).astype(float)).residual_sd)
+        parts.append(found)
+    return Estimates(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _can_be_tested(fit: Fit) -> bool:
+    sides = (SIDE_A,) if fit.layout.is_slope else (SIDE_A, SIDE_B)
+    return all(fit.layout.count_subjects(side) >= MIN_SUBJECTS for side in sides) and fit.model.has_error_estimate
 
 
 def _design_variance(model: LinearModel) -> float:
@@ -132,12 +181,18 @@ def _design_variance(model: LinearModel) -> float:
     return float(model.weights @ model.weights)
 
 
-def _prior(fit: Fit, means: Array, estimates: Estimates, units: Array) -> Prior | None:
-    relative = estimates.variance / _design_variance(fit.model) / units
-    known = relative > 0
-    model = fit.model
-    scores = model.by_subject(model.adjusted[:, None] * model.residuals(fit.values(means, fit.columns[known])))
-    return fit_prior(relative[known], model.design_freedom(fit.scales), scores)
+def _prior(estimated: list[tuple[Fit, Estimates]], means: Array, units: Array) -> Prior | None:
+    variances, scores, freedoms = [], [], []
+    for fit, estimates in estimated:
+        model = fit.model
+        relative = estimates.variance / _design_variance(model) / units[fit.columns]
+        known = relative > 0
+        residuals = model.residuals(fit.values(means, fit.columns[known]))
+        variances.append(relative[known])
+        scores.append(model.by_subject(model.adjusted[:, None] * residuals))
+        freedoms.append(model.design_freedom(fit.scales))
+    largest = np.argmax([len(own) for own in variances])
+    return fit_prior(np.concatenate(variances), freedoms[largest], np.hstack(scores))
 
 
 def _test(fitted: Fitted, fit: Fit, estimates: Estimates, prior: Prior | None, units: Array) -> None:
@@ -167,5 +222,5 @@ def _test(fitted: Fitted, fit: Fit, estimates: Estimates, prior: Prior | None, u
 
 def _standardised(fit: Fit, estimate: Array, residual_sd: Array) -> Array:
     """In SDs between subjects, with Hedges' correction 1 - 3 / (4 df - 1). A slope is per SD of its predictor."""
-    freedom = max(min(fit.model.residual_freedom, len(fit.model.starts) - 1), 1)
+    freedom = max(min(fit.plain.residual_freedom, len(fit.plain.starts) - 1), 1)
     return estimate * fit.layout.step / residual_sd * (1 - 3 / (4 * freedom - 1))

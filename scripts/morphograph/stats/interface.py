@@ -19,6 +19,7 @@ from morphograph.study.estimability import model_problems, size_problems
 from morphograph.study.feature_table import design_columns, primary_problems
 from morphograph.study.metadata import match_ids
 from morphograph.study.samples import choose_samples
+from morphograph.study.variables import IN_FEATURES, check_missing_codes
 
 
 def effects(
@@ -136,6 +137,8 @@ def features_and_design(
             warnings.warn(notice, stacklevel=3)
     numbers = table.loc[:, is_feature].set_axis([row["sample"] for row in own.rows])
     numbers = numbers.loc[list(samples.design.samples)]
+    for name, column in numbers.items():
+        check_missing_codes(f"column '{name}'", column.dropna().to_dict(), IN_FEATURES)
     checksums = dict(zip(numbers.index, row_checksums(numbers.to_numpy(float, na_value=float("nan"))), strict=True))
     return numbers, samples.design.of_measured({name: name for name in numbers.index}, checksums)
 
