@@ -9,9 +9,9 @@ from morphograph.stats.given import given_features
 LENGTHS = [1528.5, 987.25, 1204.0, 12345678.0, 1100.0, 640.0]
 
 
-def features_of(folder, lengths, radius="0.5", below="", **settings):
+def features_of(folder, lengths, radius="0.5", below="", last="radius", **settings):
     rows = [f"c{k};{'ab'[k % 2]};{'yes' if k in (2, 4) else 'no'};{cell};{radius}" for k, cell in enumerate(lengths)]
-    (folder / "t.csv").write_text("\n".join(["sample;group;late;length;radius", *rows, below]))
+    (folder / "t.csv").write_text("\n".join([f"sample;group;late;length;{last}", *rows, below]))
     (folder / "config.yaml").write_text("datasets:")
     dataset = {"kind": "table", "table": "t.csv", "analyses": [], **settings}
     project = load_project({"results": str(folder / "out"), "datasets": {"d": dataset}}, [folder / "config.yaml"])
@@ -42,5 +42,16 @@ def test_three_decimals_are_decimals(tmp_path, mark):
 
 def test_summary_rows_are_no_samples(tmp_path):
     features, notices = features_of(tmp_path, LENGTHS, below="Mean;;;5;1\nMax;;;9;1")
-    assert features["length"].tolist() == LENGTHS and "Not analysed as samples: the rows Mean, Max." in notices
+    assert features["length"].tolist() == LENGTHS and "Rows not analysed as samples: Mean, Max." in notices
     assert features_of(tmp_path, LENGTHS, below="Max;a;no;9;1")[0].loc["Max", "length"] == 9
+
+
+def test_a_column_that_describes_the_samples_is_a_feature_only_on_request(tmp_path):
+    for settings, columns in (({}, ["length"]), ({"features": {"primary": ["Age"]}}, ["length", "age"])):
+        assert list(features_of(tmp_path, LENGTHS, "12", last="age", **settings)[0]) == columns
+
+
+def test_an_outlier_of_99_is_a_measurement_and_minus_999_is_not(tmp_path):
+    assert features_of(tmp_path, [10, 12, 99])[0]["length"].max() == 99
+    with pytest.raises(InputError, match="code for a missing value"):
+        features_of(tmp_path, [10, 12, -999])

@@ -26,7 +26,7 @@ def init(folder, paths):
     ("pattern", "columns", "subjects"),
     [
         ("{g}/{s}/{g}{s}{a}/{c}.swc", ["group", "sex", "subject"], 12),
-        ("S1/{g}/{s}/{a}/{c}.swc", ["group", "sex", "subject"], 6),
+        ("S1/{g}/{s}/{a}/{c}.swc", ["group", "sex", "subject", "subject_in_group"], 6),
         ("{g}/{g}{s}{a}/layer{c}/1.swc", ["group", "subject", "folder_3"], 12),
         ("{g}/layer{c}/{g}{a}/{s}.swc", ["group", "folder_2", "subject"], 6),
         ("{g}/{s}/{a}{c}.swc", ["group", "sex"], 24),

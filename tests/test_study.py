@@ -71,6 +71,11 @@ def test_bad_designs_are_refused_up_front(tmp_path, columns, settings, message, 
         )
 
 
+def test_a_group_is_continuous_also_when_each_subject_has_many_rows():
+    with pytest.raises(InputError, match="`predictor: group`"):
+        design_of({"group": [20 + k // 5 for k in range(90)], "rat": [k // 5 for k in range(90)]})
+
+
 @pytest.mark.parametrize("values", [range(200), [20 + k % 40 for k in range(200)], [k / 7 for k in range(12)] * 5])
 def test_a_continuous_group_is_refused(values):
     with pytest.raises(InputError, match="`predictor: age`"):

@@ -235,6 +235,7 @@ def test_mistakes_stop_the_run_without_a_traceback(tmp_path, cells):
     save_config(tmp_path, {"d": {"kind": "swc", "samples": "gone.tsv", "subjct": "x"}})
     console = run(tmp_path, succeeds=False)
     assert "'subject'?" in console and "gone.tsv" in console and "Traceback" not in console
+    assert 'File "' not in run(tmp_path, "--dry-run", succeeds=False)
 
 
 def test_a_table_from_another_tool_with_the_lab_s_workbook(tmp_path):
@@ -261,7 +262,12 @@ def test_a_table_from_another_tool_with_the_lab_s_workbook(tmp_path):
     assert subjects["Total Length"].to_numpy() == pytest.approx(kept)
     scores = read_table(results / "classification.tsv").set_index("feature_set")["auc"]
     assert scores["table"] > 0.9 and 0 <= scores["covariates"] < scores["table"]
-    for words in ("'mouse_id' was taken for it", "of mice.xlsx: 99", "1 of 1 primary feature", "The covariates alone"):
+    for words in (
+        "'mouse_id' was taken for it",
+        "of mice.xlsx: 99",
+        "1 of 1 tested primary feature",
+        "The covariates alone",
+    ):
         assert words in console
 
 

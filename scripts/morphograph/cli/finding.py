@@ -14,6 +14,7 @@ from morphograph.plan.folder import RECORD
 SEX_NAMES = {"m", "f", "male", "female", "males", "females"}
 # A few images beside this many times as many traces or networks are pictures of them.
 PICTURE_RATIO = 5
+SUBJECT_IN_GROUP = "subject_in_group"
 
 
 class Tree(NamedTuple):
@@ -98,7 +99,15 @@ def _level_columns(paths: list[Path]) -> dict[str, list[str]]:
         if subject := _subject_level({number: levels[number] for number in below if number not in sexes}, padded):
             names[subject] = "subject"
             levels[subject] = _distinct_subjects(levels[subject], levels[sexes[0]] if sexes else None)
-    return {names[number]: cells for number, cells in levels.items()}
+    return _with_subjects_by_group({names[number]: cells for number, cells in levels.items()})
+
+
+def _with_subjects_by_group(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Where ids recur across groups, one more column that tells them apart, in case they are different animals."""
+    if "subject" not in columns:
+        return columns
+    distinct = [f"{group}/{subject}" for group, subject in zip(columns["group"], columns["subject"], strict=True)]
+    return columns if len(set(distinct)) == len(set(columns["subject"])) else columns | {SUBJECT_IN_GROUP: distinct}
 
 
 def _subject_level(levels: dict[int, list[str]], folders: list[tuple[str, ...]]) -> int | None:

@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from morphograph.cli.finding import Tree, files_by_kind, masks_are_incidental, read_tree
+from morphograph.cli.finding import SUBJECT_IN_GROUP, Tree, files_by_kind, masks_are_incidental, read_tree
 from morphograph.errors import InputError, counted, listing
 from morphograph.io.formats import FORMATS
 from morphograph.io.sheets import write_sheet
@@ -116,6 +116,12 @@ def _about_levels(tree: Tree) -> list[str]:
         lines.append(
             f"Tests will count {counted(len(subjects), 'subject')} ({listing(subjects, 4)}). If those are not the "
             "animals or people, change `subject` in the config."
+        )
+    if SUBJECT_IN_GROUP in tree.levels:
+        count = len({row[SUBJECT_IN_GROUP] for row in tree.rows})
+        lines.append(
+            f"The same ids stand in several groups, and are read as repeated measures. If they are {count} different "
+            f"subjects, write `subject: {SUBJECT_IN_GROUP}`, which gives the tests more power."
         )
     return lines
 

@@ -26,6 +26,7 @@ class RefusedError(WorkflowError):  # type: ignore[misc, unused-ignore]
     """An InputError in the form that Snakemake prints without a traceback. `last` is the latest one's text."""
 
     last = ""
+    __traceback__ = None  # hides the frames, which Snakemake would list under the message
 
 
 @contextmanager

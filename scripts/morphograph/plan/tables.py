@@ -6,12 +6,13 @@ from functools import cached_property
 
 from morphograph.config.catalogue import MODELS
 from morphograph.errors import ProblemsError, listing
-from morphograph.io.sheets import Row, Sheet, read_sheet
+from morphograph.io.sheets import Row, Sheet, column_name, read_sheet
 from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_problems
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import JobList
 from morphograph.study.design import Design
 from morphograph.study.feature_table import (
+    DESCRIPTIVE,
     TABLE_SET,
     design_columns,
     primary_problems,
@@ -64,6 +65,7 @@ class TableDataset(Dataset):
     def _headings(self) -> dict[str, str]:
         """The features' names by their columns. A column that the sheet also has describes the sample."""
         taken = design_columns(self.settings.study) | set(self._own_sheet.columns if self.settings.samples else ())
+        taken |= DESCRIPTIVE - {column_name(name) for name in self.settings.analysing.features.primary}
         try:
             features = read_features(self._table, taken)
         except ProblemsError as error:
@@ -89,9 +91,9 @@ class TableDataset(Dataset):
         notices = [*self._joined[1], *study.notices]
         used = {*self._headings, *design_columns(self.settings.study), "sample", self.checked.design.subject_column}
         if others := [heading for name, heading in self._table.columns.items() if name not in used]:
-            notices.append(f"Not analysed as features: the columns {listing(others)}.")
+            notices.append(f"Columns not analysed as features: {listing(others)}.")
         if summaries := self._table_and_summaries[1]:
-            notices.append(f"Not analysed as samples: the rows {listing(summaries)}.")
+            notices.append(f"Rows not analysed as samples: {listing(summaries)}.")
         reader = jobs.add(
             self.check_step,
             params={"study": study._replace(notices=notices), "features": self._headings},

@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import pandas as pd
+
 from morphograph import __version__
 from morphograph.errors import counted, listing
 from morphograph.plan.running import LIBRARIES
@@ -41,9 +43,11 @@ def design_sentence(design: Design) -> str:
         clauses.append(f"{'and effects are' if clauses else 'Effects are'} adjusted for {names}")
     sentences = [", ".join(clauses) + "."] if clauses else []
     if design.interaction:
-        sentences.append(f"It is also tested whether the effect differs by '{design.interaction.name}'.")
+        role = "" if design.interaction.levels else ", taken as a quantity"
+        sentences.append(f"It is also tested whether the effect differs by '{design.interaction.name}'{role}.")
     if repeated := _repeated_subjects(design):
-        sentences.append(f"{counted(repeated, 'subject')} seen in more than one condition count as repeated measures.")
+        verb = "stands" if repeated == 1 else "stand"
+        sentences.append(f"Measures are repeated: {counted(repeated, 'subject')} {verb} in more than one condition.")
     return " ".join(sentences)
 
 
@@ -76,8 +80,8 @@ def notices(page: Page, results: Results) -> None:
     page.notices += [notice for notice in dict.fromkeys(noted) if not notice.startswith("Excluded ")]
 
 
-def model_sentences(results: Results, what: str, permutations: int, moderated: bool = False) -> str:
-    """How `what` (such as "each feature") was tested, for a methods paragraph."""
+def model_sentences(results: Results, what: str, tests: pd.DataFrame, moderated: bool = False) -> str:
+    """How `what` (such as "each feature") was tested, for a methods paragraph. `tests` are the engine's rows."""
     design = results.design
     terms = [f"'{design.predictor.name}'" if design.predictor else "group"]
     if design.interaction:
@@ -88,13 +92,26 @@ def model_sentences(results: Results, what: str, permutations: int, moderated: b
         if design.subject_column
         else ""
     )
+    gaps = ""
+    if _repeated_subjects(design):
+        gaps = " Where repeated measures were unbalanced, they were weighted as by a random intercept for the subject."
     return (
         f"{what.capitalize()}{averaged} was fitted by a linear model of {', '.join(terms)}{adjusted}, with CR2 errors "
         f"clustered by {results.independent[:-1]} and Satterthwaite's degrees of freedom"
-        f"{', the variances moderated across features as in limma' if moderated else ''}. False discovery rates are "
-        f"Benjamini and Hochberg's and family-wise p values are from the largest t, both calibrated by at least "
-        f"{permutations:,} Freedman-Lane relabellings of whole {results.independent} or their conditions; where a "
-        "design allowed too few relabellings, the model's p values and Bonferroni's rule were used."
+        f"{', the variances moderated across features as in limma' if moderated else ''}.{gaps} "
+        f"{_corrections(tests['relabellings'].dropna(), results.independent)}"
+    )
+
+
+def _corrections(relabellings: pd.Series, units: str) -> str:
+    by_model = "Benjamini and Hochberg's and Bonferroni's corrections were applied to the model's p values"
+    if not relabellings.any():
+        return f"{by_model}, since the design allows too few relabellings."
+    rest = "" if relabellings.all() else f" For tests that allow too few relabellings, {by_model}."
+    return (
+        "False discovery rates are Benjamini and Hochberg's and family-wise p values are from the largest t, both "
+        f"calibrated by {relabellings.max():,.0f} Freedman-Lane relabellings of whole {units} or their "
+        f"conditions.{rest}"
     )
 
 

@@ -9,6 +9,7 @@ from statistics import median
 from morphograph.config.settings import Study
 from morphograph.errors import InputError, ProblemsError, listing, suggest
 from morphograph.io.sheets import Row, Sheet, is_missing, number
+from morphograph.study.contrasts import MIN_SUBJECTS
 from morphograph.study.design import Design
 from morphograph.study.variables import (
     FEW_CODES,
@@ -43,15 +44,17 @@ def read_design(sheet: Sheet, study: Study) -> Design:
     """The design of a sheet that has all the columns named. Raises ProblemsError."""
     rows = sorted(sheet.rows, key=lambda row: row["sample"])
     groups = tuple(row.get(study.group or "", "") for row in rows)
-    problems = [*_role_problems(study), *_group_problems(groups, study)]
+    problems, subject = [*_role_problems(study)], None
     try:
         subject = subject_column(sheet, study)
     except InputError as error:
-        raise ProblemsError([*problems, str(error)]) from None
+        problems.append(str(error))
+    subjects = tuple(row.get(subject or "") or row["sample"] for row in rows)
+    problems += _group_problems(groups, subjects, study)
     design = Design(
         samples=tuple(row["sample"] for row in rows),
         groups=groups,
-        subjects=tuple(row.get(subject or "") or row["sample"] for row in rows),
+        subjects=subjects,
         compared=study.groups or (),
         subject_column=subject,
         subject_guessed=subject is not None and study.subject is None,
@@ -99,15 +102,15 @@ def _role_problems(study: Study) -> Iterator[str]:
         yield f"'{effect}' is the {role}, so there is nothing to estimate once it is adjusted for. Name it only once."
 
 
-def _group_problems(groups: tuple[str, ...], study: Study) -> Iterator[str]:
+def _group_problems(groups: tuple[str, ...], subjects: tuple[str, ...], study: Study) -> Iterator[str]:
     title = f"'{study.group}'"
     yield from spelling_problems(title, groups)
     yield from synonym_problems(title, groups)
-    sizes = Counter(group for group in groups if not is_missing(group))
+    sizes = Counter(group for group, _ in set(zip(groups, subjects, strict=True)) if not is_missing(group))
     if study.groups or study.predictor or study.group in (study.categorical or ()) or len(sizes) <= FEW_CODES:
         return
     values = [number(group) for group in sizes]
-    mostly_alone = median(sizes.values()) < 3
+    mostly_alone = median(sizes.values()) < MIN_SUBJECTS
     if all(value is not None for value in values):
         fractional = not all(value.is_integer() for value in values if value is not None)
         if fractional or mostly_alone or len(sizes) > MAX_NUMBERED_GROUPS:
@@ -118,7 +121,7 @@ def _group_problems(groups: tuple[str, ...], study: Study) -> Iterator[str]:
             )
     elif len(sizes) > MAX_NUMBERED_GROUPS and median(sizes.values()) == 1:
         yield (
-            f"{title} has {len(sizes):,} different values, most of them in one row, so it holds no groups. Name "
+            f"{title} has {len(sizes):,} different values, most of them in one subject, so it holds no groups. Name "
             "another column, or give it as plain numbers and make it the `predictor`."
         )
 

@@ -7,13 +7,15 @@ from morphograph.errors import InputError, ProblemsError, listing, suggest
 from morphograph.io.numbers import decimal_marks, doubtful, without_thousands
 from morphograph.io.sheets import Sheet, column_name, is_missing, number
 from morphograph.study.columns import SUBJECT_NAMES
-from morphograph.study.variables import read_numbers
+from morphograph.study.variables import IN_FEATURES, read_numbers
 
 # The name of the one feature set of such a dataset.
 TABLE_SET = "table"
 MAX_FEATURES = 5_000
 # Our own tables have these columns beside the features.
 RESERVED = ("sample", "group", "subject", "field", "feature", "level", "source", "region", "note", "reason")
+# Usual names of numbers that describe a sample, and do not measure it.
+DESCRIPTIVE = {"age", "sex", "site", "batch", "cohort", "litter", "cage", "dose", "visit", "timepoint", "id"}
 # Rows that ImageJ's Summarize, or a hand in a spreadsheet, puts below the samples.
 SUMMARY_ROWS = {"total", "grand total", "sum", "mean", "average", "median", "sd", "stdev", "sem", "min", "max"}
 
@@ -36,7 +38,7 @@ def read_features(table: Sheet, not_features: Collection[str]) -> dict[str, list
     features, problems = {}, list(_mark_problems(columns))
     for heading, cells in columns.items():
         try:
-            features[heading] = read_numbers(f"column '{heading}'", cells)
+            features[heading] = read_numbers(f"column '{heading}'", cells, IN_FEATURES)
         except InputError as error:
             problems.append(str(error))
     if len(features) > MAX_FEATURES:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from morphograph.errors import InputError, listing
@@ -11,7 +11,6 @@ from morphograph.io.sheets import is_missing, number
 
 # With at most this many different whole numbers, a column may be codes as well as a quantity.
 FEW_CODES = 8
-MISSING_CODES = (-99999, -9999, -999, -888, -99, -88, -9, -1, 99, 888, 999, 9999, 99999)
 SYNONYMS = (
     {"m", "male", "man", "men"},
     {"f", "female", "woman", "women"},
@@ -23,6 +22,18 @@ SYNONYMS = (
     {"ko", "knockout", "knock-out"},
     {"ctl", "ctrl", "control", "controls"},
 )
+
+
+class MissingCodes(NamedTuple):
+    """Numbers that people write for a value that is not known, and what to do instead."""
+
+    codes: frozenset[int]
+    remedy: str
+
+
+# A measurement may well be 99 in one outlying sample, so fewer numbers are suspect in features.
+IN_FEATURES = MissingCodes(frozenset({-99999, -9999, -999, -888, -99, 999, 9999, 99999}), "leave the cell empty")
+IN_VARIABLES = MissingCodes(IN_FEATURES.codes | {-88, -9, -1, 99, 888}, "leave the row out")
 
 
 @dataclass(frozen=True)
@@ -51,10 +62,10 @@ def read_variable(role: str, name: str, cells: Mapping[str, str], as_categories:
     """`cells` maps samples to their text, and `role` is what messages call the column."""
     if as_categories or all(number(cell) is None for cell in without_thousands(cells).values()):
         return _categories(role, name, cells)
-    return Variable(name, tuple(read_numbers(f"{role} '{name}'", cells)))
+    return Variable(name, tuple(read_numbers(f"{role} '{name}'", cells, IN_VARIABLES)))
 
 
-def read_numbers(title: str, cells: Mapping[str, str]) -> list[float | None]:
+def read_numbers(title: str, cells: Mapping[str, str], suspects: MissingCodes) -> list[float | None]:
     """A column that must hold numbers, with None for missing ones. `title` is what messages call it."""
     cells = without_thousands(cells)
     values = {sample: number(cell) for sample, cell in cells.items()}
@@ -63,7 +74,7 @@ def read_numbers(title: str, cells: Mapping[str, str]) -> list[float | None]:
             raise InputError(f"{title} mixes numbers with text ('{cells[sample]}' for {sample}). Use one or the other.")
     present = {sample: value for sample, value in values.items() if value is not None}
     _check_decimal_marks(title, [cells[sample] for sample in present])
-    _check_missing_codes(title, present)
+    check_missing_codes(title, present, suspects)
     return list(values.values())
 
 
@@ -75,10 +86,10 @@ def _check_decimal_marks(title: str, cells: list[str]) -> None:
         raise InputError(f"{title} has both commas and points. Use one decimal mark, and none for thousands.")
 
 
-def _check_missing_codes(title: str, values: Mapping[str, float]) -> None:
+def check_missing_codes(title: str, values: Mapping[str, float], suspects: MissingCodes) -> None:
     """A usual code for a missing value is one where it lies farther from all other values than they spread."""
     distinct = set(values.values())
-    others = distinct - set(MISSING_CODES)
+    others = distinct - suspects.codes
     if len(others) < 2:
         return
     low, high = min(others), max(others)
@@ -87,7 +98,7 @@ def _check_missing_codes(title: str, values: Mapping[str, float]) -> None:
             samples = [sample for sample, value in values.items() if value == code]
             raise InputError(
                 f"{title} holds {code:g} for {listing(samples, 5)}, which looks like a code for a missing value "
-                f"(the others run from {low:g} to {high:g}). Put in the true value, or empty the cell."
+                f"(the others run from {low:g} to {high:g}). Put in the true value, or {suspects.remedy}."
             )
 
 

@@ -52,7 +52,7 @@ def _finding(pairs: pd.DataFrame, feature_set: str, results: Results) -> str:
     if testable.empty:
         return (
             f"The test of overall shape (MD) cannot reach p < {ALPHA} on this design: its {results.independent} allow "
-            f"so few relabellings that the smallest possible p is {pairs['p_smallest'].min():.2g}. Go by the features."
+            f"so few relabellings that the smallest possible p is {pairs['p_smallest'].min():.2g}."
         )
     if len(pairs) == 1:
         verdict = "differ" if far.p < ALPHA else "were not shown to differ"

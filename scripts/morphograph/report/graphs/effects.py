@@ -13,6 +13,7 @@ from morphograph.study.contrasts import MIN_SUBJECTS
 
 # With more contrasts than this, one finding speaks for all.
 MAX_SPELT_OUT, TABLE_ROWS, PANELS = 6, 20, 8
+NAMED_FEATURES = 3
 COLUMNS = {
     "feature": "Feature",
     "contrast": "Contrast",
@@ -55,10 +56,13 @@ def add(page: Page, results: Results) -> None:
     if tested.empty:
         return
     page.section("Effects")
+    family = "primary features, or among the others," if tested["primary"].any() else f"'{name}' features,"
     page.text(
         f"An estimate is group B minus group A, or a slope, in the feature's unit; g is the same in SDs between "
-        f"{results.independent}, and n counts those. q is the false discovery rate over the '{name}' features and all "
-        "contrasts, with near-copies counted once. The interval and p are each feature's own, and not corrected."
+        f"{results.independent}, and n counts those. q is the false discovery rate among the {family} within the "
+        f"contrast and over all contrasts. Of the {own['feature'].nunique()} features, {tested['feature'].nunique()} "
+        "count as tests; the rest are near-copies of those, constant, or defined in too few. The interval and p are "
+        "each feature's own, and not corrected."
     )
     shown = list(tested["feature"].unique()[:PANELS])
     page.figure(
@@ -111,16 +115,19 @@ def _title(contrast: str, results: Results) -> str:
 def _of_contrast(rows: pd.DataFrame, kind: str, results: Results) -> str:
     if rows.empty:
         return f"not tested, since that needs {MIN_SUBJECTS} {results.independent} on each side and two in each cell."
-    found, features = rows[rows["q"] < ALPHA], counted(len(rows), f"{kind} feature")
+    found, features = rows[rows["q"] < ALPHA], counted(len(rows), f"tested {kind} feature")
     if found.empty:
-        return f"no effect was shown in {features} (q < {ALPHA}), which does not show that there is none."
-    best, *rest = found.head(3).itertuples()
-    also = f" Next come {listing(row.feature for row in rest)}." if rest else ""
+        # A primary feature was chosen beforehand, so its estimate is the answer even without a finding.
+        planned = rows[rows["primary"] == 1].head(NAMED_FEATURES).itertuples()
+        estimates = "".join(f" For {_in_numbers(row, results)}." for row in planned)
+        return f"no effect was shown in {features} (q < {ALPHA}), which does not show that there is none.{estimates}"
+    best, *rest = found.head(NAMED_FEATURES).itertuples()
+    also = f" Next: {listing(row.feature for row in rest)}." if rest else ""
     return f"an effect in {len(found)} of {features} (q < {ALPHA}). The clearest is {_in_numbers(best, results)}.{also}"
 
 
 def _of_all(rows: pd.DataFrame, kind: str, results: Results) -> str:
-    found, features = rows[rows["q"] < ALPHA], counted(rows["feature"].nunique(), f"{kind} feature")
+    found, features = rows[rows["q"] < ALPHA], counted(rows["feature"].nunique(), f"tested {kind} feature")
     contrasts = counted(rows["contrast"].nunique(), "contrast")
     if found.empty:
         return f"No effect was shown in {features} over {contrasts} (q < {ALPHA})."

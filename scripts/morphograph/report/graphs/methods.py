@@ -83,8 +83,10 @@ def _measuring(results: Results) -> list[str]:
 
 def _effects(results: Results, differences: pd.DataFrame) -> list[str]:
     analysing, moderated = results.settings.analysing, differences["note"].str.contains("moderated").any()
-    sentences = [model_sentences(results, "each feature", analysing.compare.permutations, moderated)]
-    families = "each feature set and level, over all contrasts, with near-identical features counted once"
+    sentences = [model_sentences(results, "each feature", differences, moderated)]
+    families = (
+        "each feature set and level, both within and over all contrasts, with near-identical features counted once"
+    )
     if primary := analysing.features.primary:
         families += f"; the primary features ({listing(primary, 30)}) were corrected among themselves"
     return [*sentences, f"Corrections were made within {families}."]

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from morphograph.io.tables import read_table
 from morphograph.report.results import Results
 from morphograph.report.study import model_sentences, software_sentence
 
@@ -30,8 +31,8 @@ def methods_paragraph(results: Results) -> str:
         f"Thresholded graphs ({thresholds}) served as a sensitivity analysis." if thresholds else "",
         "The measures were these degrees, each parcel's mean and log standard deviation, and its mean similarity to a "
         f"pool of other {'' if design.predictor else 'control '}subjects' parcels.",
-        model_sentences(results, "each measure of each parcel", warps.permutations),
-        f"Corrections were made within each measure, over all parcels and contrasts, at a rate of {warps.alpha}.",
+        model_sentences(results, "each measure of each parcel", read_table(results.files["tests"]["mean"])),
+        f"Corrections were made within each measure, both within and over all contrasts, at a rate of {warps.alpha}.",
         software_sentence(results),
     ]
     return " ".join(filter(None, sentences))
