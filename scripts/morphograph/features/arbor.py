@@ -98,7 +98,7 @@ def _tree(branches: Branches, own: Array) -> Features:
     tree, lengths = branches.tree, branches.graph.arc_lengths[own]
     distal = branches.distal[own]
     tips = distal[branches.terminal[own]]
-    junctions = distal[~branches.terminal[own]]
+    junctions = distal[branches.graph.degrees[distal] > 2]
     left_ends, right_ends = branches.forks
     forks = own[left_ends // 2] & own[right_ends // 2]
     strahler = tree.strahler[distal]
@@ -128,9 +128,10 @@ def _bars(tree: Rooted, own: Array) -> Features:
 
 
 def _calibre(branches: Branches, own: Array) -> Features:
-    lengths, calibre, terminal = branches.graph.arc_lengths[own], branches.calibre[own], branches.terminal[own]
-    by_length = lengths @ calibre / lengths.sum()
-    variance = lengths @ (calibre - by_length) ** 2 / lengths.sum()
+    own = own & (branches.measured_lengths > 0)
+    lengths, calibre, terminal = branches.measured_lengths[own], branches.calibre[own], branches.terminal[own]
+    by_length = ratio(float(lengths @ calibre), lengths.sum())
+    variance = ratio(float(lengths @ (calibre - by_length) ** 2), lengths.sum())
     return {
         "radius_by_length": by_length,
         **distribution("radius", calibre, SPREAD),

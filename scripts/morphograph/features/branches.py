@@ -35,12 +35,23 @@ class Branches:
         self.reach = norms(graph.nodes - graph.nodes[self.tree.root])  # per node
 
     @cached_property
-    def calibre(self) -> Array:
-        """Mean radius along the branch."""
+    def _step_radii(self) -> Array:
         graph = self.graph
         assert graph.radii is not None
-        per_step = (graph.radii[graph.step_starts] + graph.radii[graph.step_starts + 1]) / 2
-        return np.add.reduceat(per_step * graph.step_lengths, graph.step_offsets[:-1]) / graph.arc_lengths
+        return (graph.radii[graph.step_starts] + graph.radii[graph.step_starts + 1]) / 2
+
+    @cached_property
+    def measured_lengths(self) -> Array:
+        """The length along which the radius is known."""
+        return np.add.reduceat(self.graph.step_lengths * np.isfinite(self._step_radii), self.graph.step_offsets[:-1])
+
+    @cached_property
+    def calibre(self) -> Array:
+        """Mean radius along the branch, where it is known."""
+        totals = np.add.reduceat(
+            np.nan_to_num(self._step_radii) * self.graph.step_lengths, self.graph.step_offsets[:-1]
+        )
+        return totals / np.where(self.measured_lengths > 0, self.measured_lengths, np.nan)
 
     @cached_property
     def taper(self) -> Array:

@@ -1,5 +1,7 @@
 """`extended`: the invariant 19, and every further descriptor that the data allow."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from morphograph.arrays import Array, norms
@@ -9,6 +11,7 @@ from morphograph.features.branches import Branches
 from morphograph.features.geometry import angles_between
 from morphograph.features.invariant import invariant
 from morphograph.features.summary import degree_counts, distribution, mean
+from morphograph.graph.normal import split_between
 from morphograph.graph.shape import ShapeGraph
 
 NEURITES = {"axon": (2,), "dendrite": (3, 4)}
@@ -91,19 +94,32 @@ def _grid(graph: ShapeGraph) -> Features:
 
 def _neurites(branches: Branches, whole: Features) -> Features:
     """The axon and the dendrites, each alone and against each other. `whole` describes all branches together."""
+    branches = _parted_by_neurite(branches)
     graph = branches.graph
-    assert graph.types is not None
-    masks = {name: np.isin(graph.types, codes) for name, codes in NEURITES.items()}
+    step_types = graph.step_types
+    assert step_types is not None
+    masks = {name: np.isin(step_types[graph.step_offsets[:-1]], codes) for name, codes in NEURITES.items()}
     masks = {name: own for name, own in masks.items() if own.any()}
     features: Features = {}
     for name, own in masks.items():
         found = whole if own.all() else arbor_features(branches, own)
         features |= {f"{name}_{key}": value for key, value in found.items()}
     if "dendrite" in masks:
-        features["apical_share"] = graph.arc_lengths[graph.types == APICAL].sum() / features["dendrite_total_length"]
+        features["apical_share"] = graph.step_lengths[step_types == APICAL].sum() / features["dendrite_total_length"]
     if "axon" in masks and "dendrite" in masks:
         features |= _axon_against_dendrite(branches, graph.select(masks["axon"]), graph.select(masks["dendrite"]))
     return features
+
+
+def _parted_by_neurite(branches: Branches) -> Branches:
+    """The branches, cut where one turns into axon or dendrite, and seen from the same root."""
+    graph = branches.graph
+    if graph.mixed_types is None:
+        return branches
+    neurite_of_step = np.zeros(len(graph.mixed_types), int)
+    for number, codes in enumerate(NEURITES.values(), 1):
+        neurite_of_step[np.isin(graph.mixed_types, codes)] = number
+    return Branches(split_between(replace(graph, root=branches.tree.root), neurite_of_step), branches.bending_scale)
 
 
 def _axon_against_dendrite(branches: Branches, axon: ShapeGraph, dendrite: ShapeGraph) -> Features:

@@ -71,12 +71,15 @@ class _SwcRows(NamedTuple):
 
 
 def write_swc(graph: ShapeGraph, path: StrPath) -> None:
-    """A tree, parents before children. Radii are 1 and types 0 where the graph has none."""
+    """A tree, parents before children. Radii are 1 and types 0 where the graph has none.
+
+    A radius that was not measured is 0.
+    """
     rows = _swc_rows(graph)
     count = len(rows.points)
     positions = np.zeros((count, 3))
     positions[:, : graph.dim] = graph.points[rows.points]
-    radii = np.ones(count) if graph.radii is None else graph.radii[rows.points]
+    radii = np.ones(count) if graph.radii is None else np.nan_to_num(graph.radii[rows.points])
     table = np.column_stack([np.arange(1, count + 1), rows.types, positions, radii, rows.parents])
     template = _SWC_ROW * count
     write_text(path, "# id type x y z radius parent\n" + template % tuple(table.ravel().tolist()))
@@ -87,6 +90,7 @@ def _swc_rows(graph: ShapeGraph) -> _SwcRows:
     first_child = tree.order[1]
     root_point = _points_towards(graph, tree.parent_edge[first_child], first_child)[0]
     points, types, parents = [root_point], [_SWC_SOMA if graph.root >= 0 else _SWC_UNDEFINED], [-1]
+    step_types = _swc_types(graph)
     id_of_node = {tree.root: 1}
     for node in tree.order[1:]:
         edge = tree.parent_edge[node]
@@ -94,7 +98,8 @@ def _swc_rows(graph: ShapeGraph) -> _SwcRows:
         first_id = len(points) + 1
         last_id = len(points) + len(new_points)
         points += new_points
-        types += [_swc_type(graph, edge)] * len(new_points)
+        along = step_types[graph.step_offsets[edge] : graph.step_offsets[edge + 1]]
+        types += along[:: new_points.step]
         parents += [id_of_node[tree.parent[node]], *range(first_id, last_id)]
         id_of_node[node] = last_id
     return _SwcRows(points, types, parents)
@@ -106,8 +111,9 @@ def _points_towards(graph: ShapeGraph, edge: int, node: int) -> range:
     return stored if graph.edges[edge, 1] == node else stored[::-1]
 
 
-def _swc_type(graph: ShapeGraph, edge: int) -> int:
-    """The branch's own type, except that only the root is written as soma."""
-    if graph.types is None or graph.types[edge] == _SWC_SOMA:
-        return _SWC_UNDEFINED
-    return graph.types[edge]
+def _swc_types(graph: ShapeGraph) -> list[int]:
+    """Each step's own type, except that only the root is written as soma."""
+    types = graph.step_types
+    if types is None:
+        return [_SWC_UNDEFINED] * len(graph.step_starts)
+    return np.where(types == _SWC_SOMA, _SWC_UNDEFINED, types).tolist()

@@ -63,9 +63,10 @@ def edge_components(graph: ShapeGraph) -> tuple[Array, Array]:
 
 def connect(graph: ShapeGraph, join: bool, max_gap: float | None = None, min_fragment: float = 0.0) -> ShapeGraph:
     """Bridge the components (if `join`) and keep the longest of what results, noting the length added and lost."""
-    labels, lengths = edge_components(graph)
-    if len(lengths) == 1:
+    pieces = component_labels(graph.n_nodes, graph.edges)[graph.edges[:, 0]]
+    if (pieces == pieces[0]).all():
         return graph.noting(n_components=1, length_added=0.0, length_lost=0.0)
+    labels, lengths = edge_components(graph)
     whole, added = graph, 0.0
     if join:
         graph = graph.select(lengths[labels] >= min_fragment * lengths.max())
@@ -96,14 +97,38 @@ def attach(segments: Segments, sources: Array, targets: Array, fractions: Array)
     def with_feet(values: Array, weights: Array) -> Array:
         return np.concatenate([values, values[starts] * (1 - weights) + values[ends] * weights])
 
-    types = segments.types
+    types, end_radii = segments.types, segments.end_radii
+    if types is not None:
+        types = np.concatenate([types, types[targets], types[_links_continued(segments, sources, targets)]])
+    if end_radii is not None:
+        at_start, at_end = end_radii[targets].T
+        at_feet = at_start * (1 - fractions) + at_end * fractions
+        old_radii = end_radii.copy()
+        old_radii[targets[is_last_foot], 0] = at_feet[is_last_foot]
+        radii_up_to_feet = np.column_stack([np.where(follows_a_foot, np.roll(at_feet, 1), at_start), at_feet])
+        at_sources = end_radii.ravel()[_an_end_at(segments, sources)]
+        end_radii = np.concatenate([old_radii, radii_up_to_feet, np.column_stack([at_sources, at_feet])])
     return replace(
         segments,
         vertices=with_feet(segments.vertices, fractions[:, None]),
         links=np.concatenate([old_links, up_to_feet, np.column_stack([sources, feet])]),
         radii=None if segments.radii is None else with_feet(segments.radii, fractions),
-        types=None if types is None else np.concatenate([types, types[targets], types[targets]]),
+        types=types,
+        end_radii=end_radii,
     )
+
+
+def _an_end_at(segments: Segments, vertices: Array) -> Array:
+    """For each of the vertices, the place in `links.ravel()` of one link end that lies on it."""
+    end_at = np.zeros(len(segments.vertices), np.int64)
+    end_at[segments.links.ravel()] = np.arange(segments.links.size)
+    return end_at[vertices]
+
+
+def _links_continued(segments: Segments, sources: Array, targets: Array) -> Array:
+    """The link that each bridge prolongs: its source's if that is a tip, and otherwise its target."""
+    is_tip = (np.bincount(segments.links.ravel())[sources] == 1) & (sources != segments.root)
+    return np.where(is_tip, _an_end_at(segments, sources) // 2, targets)
 
 
 def _bridge(graph: ShapeGraph, max_gap: float) -> tuple[ShapeGraph, float]:

@@ -20,7 +20,11 @@ _EQUALLY_FAR = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """Straight `links` between `vertices`. Radii belong to vertices, types to links."""
+    """Straight `links` between `vertices`. Radii belong to vertices, types to links.
+
+    Links that meet may differ in radius, as the stems of a soma do. `end_radii`, of the shape of `links`, then takes
+    the place of `radii`.
+    """
 
     vertices: Array
     links: Array
@@ -28,6 +32,7 @@ class Segments:
     types: Array | None = None
     root: int = -1
     info: dict[str, Any] = field(default_factory=dict)
+    end_radii: Array | None = None
 
     @property
     def lengths(self) -> Array:
@@ -40,18 +45,14 @@ def to_segments(graph: ShapeGraph) -> Segments:
     vertex = np.arange(len(graph.points)) + graph.n_nodes
     vertex[graph.offsets[:-1]] = graph.edges[:, 0]
     vertex[graph.offsets[1:] - 1] = graph.edges[:, 1]
-    radii = None
+    step_ends = np.column_stack([graph.step_starts, graph.step_starts + 1])
+    radii = end_radii = None
     if graph.radii is not None:
         radii = np.zeros(graph.n_nodes + len(graph.points))
         radii[vertex] = graph.radii
-    return Segments(
-        vertices=np.concatenate([graph.nodes, graph.points]),
-        links=np.column_stack([vertex[graph.step_starts], vertex[graph.step_starts + 1]]),
-        radii=radii,
-        types=None if graph.types is None else graph.types[graph.step_edges],
-        root=graph.root,
-        info=graph.info,
-    )
+        end_radii = graph.radii[step_ends] if graph.root >= 0 else None
+    vertices = np.concatenate([graph.nodes, graph.points])
+    return Segments(vertices, vertex[step_ends], radii, graph.step_types, graph.root, graph.info, end_radii)
 
 
 class _Links(NamedTuple):
@@ -64,7 +65,17 @@ class _Links(NamedTuple):
     ends: Array
     first: Array
     lengths: Array
-    types: Array
+
+
+class _Walk(NamedTuple):
+    """For each point of all branches in turn, the link ends by which the walk arrives at it and leaves it.
+
+    At a branch's first and last point, the two are the same. `offsets` says where each branch starts.
+    """
+
+    arrivals: Array
+    departures: Array
+    offsets: Array
 
 
 def normal_form(segments: Segments, pinned: Array | None = None) -> ShapeGraph:
@@ -82,15 +93,21 @@ def normal_form(segments: Segments, pinned: Array | None = None) -> ShapeGraph:
     if pinned is not None:
         is_node[merged_into[pinned]] = degrees[merged_into[pinned]] > 0
 
-    types = np.zeros(len(lengths), np.int64) if segments.types is None else segments.types
     links = _Links(
         vertex_of_end=vertex_of_end,
         ends=np.argsort(vertex_of_end, kind="stable"),
         first=offsets_of(degrees),
         lengths=lengths[has_length],
-        types=types[has_length].astype(np.int64),
     )
-    path, offsets, branch_types = _chain(vertices, links, is_node)
+    walk = _chain(vertices, links, is_node)
+    path, offsets = vertex_of_end[walk.arrivals], walk.offsets
+
+    radii = None if segments.radii is None else segments.radii[path]
+    if segments.end_radii is not None:
+        radii = _radii_along(walk, segments.end_radii.compress(has_length, axis=0).ravel())
+    types = mixed_types = None
+    if segments.types is not None:
+        types, mixed_types = _types_along(walk, segments.types[has_length].astype(np.int64), links.lengths)
 
     node_number = np.cumsum(is_node) - 1
     root = merged_into[segments.root] if segments.root >= 0 else -1
@@ -99,11 +116,32 @@ def normal_form(segments: Segments, pinned: Array | None = None) -> ShapeGraph:
         edges=node_number[np.column_stack([path[offsets[:-1]], path[offsets[1:] - 1]])],
         points=vertices.take(path, axis=0),
         offsets=offsets,
-        radii=None if segments.radii is None else segments.radii[path],
-        types=None if segments.types is None else branch_types,
+        radii=radii,
+        types=types,
         root=int(node_number[root]) if root >= 0 and is_node[root] else -1,
         info=segments.info,
+        mixed_types=mixed_types,
     )
+
+
+def _radii_along(walk: _Walk, radius_of_end: Array) -> Array:
+    """At each point, the mean of the radii on its two sides, or the one that is known."""
+    before, after = radius_of_end[walk.arrivals], radius_of_end[walk.departures]
+    return (np.fmin(before, after) + np.fmax(before, after)) / 2
+
+
+def _types_along(walk: _Walk, link_types: Array, link_lengths: Array) -> tuple[Array, Array | None]:
+    """The type of most of each branch's length, and each step's type if that changes along any branch."""
+    before, after = link_types[walk.arrivals // 2], link_types[walk.departures // 2]
+    types = after[walk.offsets[:-1]]
+    changes = np.flatnonzero(before != after)
+    if not len(changes):
+        return types, None
+    for branch in np.unique(np.searchsorted(walk.offsets, changes, side="right") - 1):
+        steps = slice(walk.offsets[branch], walk.offsets[branch + 1] - 1)
+        codes, code_of_step = np.unique(after[steps], return_inverse=True)
+        types[branch] = codes[np.bincount(code_of_step, link_lengths[walk.departures[steps] // 2]).argmax()]
+    return types, np.delete(after, walk.offsets[1:] - 1)
 
 
 def root_pin(graph: ShapeGraph | Segments) -> Array:
@@ -114,6 +152,15 @@ def root_pin(graph: ShapeGraph | Segments) -> Array:
 def renormalise(graph: ShapeGraph) -> ShapeGraph:
     """The normal form after an edit, keeping the root."""
     return normal_form(to_segments(graph), root_pin(graph))
+
+
+def split_between(graph: ShapeGraph, step_labels: Array) -> ShapeGraph:
+    """The graph with a node of degree 2 wherever the steps' label changes along a branch."""
+    is_change = (np.diff(step_labels) != 0) & (np.diff(graph.step_edges) == 0)
+    if not is_change.any():
+        return graph
+    segments = to_segments(graph)
+    return normal_form(segments, np.append(np.arange(graph.n_nodes), segments.links[:-1][is_change, 1]))
 
 
 def component_labels(n: int, links: Array) -> Array:
@@ -158,20 +205,16 @@ def _unite(n: int, links: Array) -> tuple[Array, Array]:
 
 
 @njit(cache=True)
-def _chain(vertices: Array, links: _Links, is_node: Array) -> tuple[Array, Array, Array]:
-    """The vertices of all branches in turn, where each branch starts among them, and each branch's type.
-
-    A ring has no node, so one of its vertices is marked in `is_node`.
-    """
+def _chain(vertices: Array, links: _Links, is_node: Array) -> _Walk:
+    """Walk along every branch. A ring has no node, so one of its vertices is marked in `is_node`."""
     n_links = len(links.lengths)
-    path = np.empty(2 * n_links, np.int64)
-    offsets = np.zeros(n_links + 1, np.int64)
-    types = np.zeros(n_links, np.int64)
+    walk = _Walk(np.empty(2 * n_links, np.int64), np.empty(2 * n_links, np.int64), np.zeros(n_links + 1, np.int64))
+    offsets = walk.offsets
     walked = np.zeros(n_links, np.bool_)
     count = 0
     for end in links.ends:
         if not walked[end // 2] and is_node[links.vertex_of_end[end]]:
-            offsets[count + 1], types[count] = _walk_branch(links, is_node, end, walked, path, offsets[count])
+            offsets[count + 1] = _walk_branch(links, is_node, end, walked, walk, offsets[count])
             count += 1
     # Any link that is left lies on a ring.
     for end in links.ends:
@@ -179,32 +222,26 @@ def _chain(vertices: Array, links: _Links, is_node: Array) -> tuple[Array, Array
             node = _ring_node(vertices, links, end)
             is_node[node] = True
             start = links.ends[links.first[node]]
-            offsets[count + 1], types[count] = _walk_branch(links, is_node, start, walked, path, offsets[count])
+            offsets[count + 1] = _walk_branch(links, is_node, start, walked, walk, offsets[count])
             count += 1
-    return path[: offsets[count]], offsets[: count + 1], types[:count]
+    return _Walk(walk.arrivals[: offsets[count]], walk.departures[: offsets[count]], offsets[: count + 1])
 
 
 @njit(cache=True, inline="always")
-def _walk_branch(links: _Links, is_node: Array, end: int, walked: Array, path: Array, at: int) -> tuple[int, int]:
-    """Write the vertices from a node's `end` to the next node into `path[at:]`. Returns where they stop, and the type.
-
-    Where the links differ in type, a running majority vote by length (Boyer and Moore's) decides.
-    """
-    path[at] = links.vertex_of_end[end]
-    at += 1
-    leading_type, lead = 0, 0.0
+def _walk_branch(links: _Links, is_node: Array, end: int, walked: Array, walk: _Walk, at: int) -> int:
+    """Record the points from a node's `end` to the next node, from place `at` of the walk. Returns where they stop."""
+    arrivals, departures, _ = walk
+    arrivals[at] = end
     while True:
-        link, reached = end // 2, links.vertex_of_end[end ^ 1]
-        walked[link] = True
-        path[at] = reached
+        walked[end // 2] = True
+        departures[at] = end
         at += 1
-        lead += links.lengths[link] if links.types[link] == leading_type else -links.lengths[link]
-        if lead < 0:
-            leading_type, lead = links.types[link], -lead
-        if is_node[reached]:
+        arrivals[at] = end ^ 1
+        if is_node[links.vertex_of_end[end ^ 1]]:
             break
         end = _onward_end(links, end)
-    return at, leading_type
+    departures[at] = end ^ 1
+    return at + 1
 
 
 @njit(cache=True, inline="always")

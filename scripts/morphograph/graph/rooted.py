@@ -44,7 +44,7 @@ def root_graph(graph: ShapeGraph) -> Rooted:
     start, end = graph.edges[paths.parent_edge].T
     parent = np.where(end == np.arange(graph.n_nodes), start, end)
     parent[root] = -1
-    branch_order, strahler, tips_below = _flows(paths.order, parent)
+    branch_order, strahler, tips_below = _flows(paths.order, parent, graph.degrees)
     return Rooted(root, paths.order, parent, paths.parent_edge, paths.distance, branch_order, strahler, tips_below)
 
 
@@ -54,13 +54,14 @@ def persistence(tree: Rooted, height: Array) -> tuple[Array, Array]:
 
 
 @njit(cache=True)
-def _flows(order: Array, parent: Array) -> tuple[Array, Array, Array]:
+def _flows(order: Array, parent: Array, degrees: Array) -> tuple[Array, Array, Array]:
     """Branch orders, which flow outward, and Strahler orders and counts of tips, which flow inward."""
     n = len(order)
     branch_order = np.zeros(n)
     branch_order[order[0]] = -1
     for v in order[1:]:
-        branch_order[v] = branch_order[parent[v]] + 1
+        is_continuation = degrees[parent[v]] == 2 and parent[v] != order[0]
+        branch_order[v] = branch_order[parent[v]] + (0 if is_continuation else 1)
 
     # Until a node is reached, `strahler` holds its children's highest order, and `at_highest` how many have it.
     strahler, at_highest, tips = np.zeros(n), np.zeros(n), np.zeros(n)

@@ -51,13 +51,15 @@ class ShapeGraph:
     offsets
         Where each branch starts in `points`, followed by n_points.
     radii
-        The radius at each point, if known.
+        The radius at each point, if known. It is NaN along stretches that were not measured.
     types
-        The SWC neurite type of each branch, if known.
+        The SWC neurite type of each branch, if known: the type of most of its length.
     root
         The node that is the soma or root, or -1 if there is none.
     info
         Facts that the reader learned, such as `unit`, `length_read` and `n_components`.
+    mixed_types
+        The type of each step, only if the type changes along some branch. `step_types` gives it in either case.
     """
 
     nodes: Array
@@ -68,6 +70,7 @@ class ShapeGraph:
     types: Array | None = None
     root: int = -1
     info: dict[str, Any] = field(default_factory=dict)
+    mixed_types: Array | None = None
 
     def __repr__(self) -> str:
         return f"ShapeGraph({self.dim}D, {self.n_nodes} nodes, {self.n_edges} edges, length {self.length:.6g})"
@@ -113,6 +116,13 @@ class ShapeGraph:
     def step_edges(self) -> Array:
         """The branch of each step."""
         return np.repeat(np.arange(self.n_edges), np.diff(self.step_offsets))
+
+    @property
+    def step_types(self) -> Array | None:
+        """The SWC neurite type of each step, if known."""
+        if self.types is None or self.mixed_types is not None:
+            return self.mixed_types
+        return self.types[self.step_edges]
 
     @cached_property
     def steps(self) -> Array:
@@ -214,6 +224,7 @@ class ShapeGraph:
             types=None if self.types is None else self.types[keep],
             root=int(np.searchsorted(used, self.root)) if self.root in used else -1,
             info=self.info,
+            mixed_types=None if self.mixed_types is None else self.mixed_types[keep[self.step_edges]],
         )
 
     def noting(self, **facts: Any) -> "ShapeGraph":

@@ -9,7 +9,15 @@ from morphograph.errors import StrPath
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.archives import load_archive, save_archive
 
-_FIELDS = {"nodes": float, "edges": np.int64, "points": float, "offsets": np.int64, "radii": float, "types": np.int64}
+_FIELDS = {
+    "nodes": float,
+    "edges": np.int64,
+    "points": float,
+    "offsets": np.int64,
+    "radii": float,
+    "types": np.int64,
+    "mixed_types": np.int64,
+}
 
 
 def _arrays_of(graph: ShapeGraph) -> dict[str, Array]:

@@ -12,7 +12,7 @@ from morphograph.io.files import atomic
 if TYPE_CHECKING:
     from morphograph.arrays import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_archive(path: StrPath, content: str, header: dict[str, Any], arrays: dict[str, Array]) -> None:

@@ -62,17 +62,20 @@ def rebuild(graph: ShapeGraph, nodes: Array, bundles: Bundles, root: int, allow_
         points=np.concatenate([curve.points for curve in curves]),
         offsets=offsets_of([len(curve.points) for curve in curves]),
         radii=None if graph.radii is None else np.concatenate([curve.radii for curve in curves]),
-        types=None if graph.types is None else np.array([curve.type for curve in curves]),
+        types=None,
+        mixed_types=None,
         root=root,
     )
+    step_types = None if graph.types is None else np.concatenate([curve.step_types for curve in curves])
+    segments = replace(to_segments(rebuilt), types=step_types)
     # The first pass contracts edges between nodes that fell on one spot.
-    return simplify(normal_form(to_segments(rebuilt), np.arange(len(nodes))))
+    return simplify(normal_form(segments, np.arange(len(nodes))))
 
 
 class _Curve(NamedTuple):
     points: Array
     radii: Array
-    type: int
+    step_types: Array
 
 
 class _CurveMaker:
@@ -82,6 +85,8 @@ class _CurveMaker:
         self.graph = graph
         self.radii = np.zeros(len(graph.points)) if graph.radii is None else graph.radii
         self.types = np.zeros(graph.n_edges, np.int64) if graph.types is None else graph.types
+        step_types = graph.step_types
+        self.step_types = self.types[graph.step_edges] if step_types is None else step_types
         self.even_points = _from_each_end(resample(graph, POINTS))
         self.even_radii = _from_each_end(resample(graph, POINTS, self.radii))
         self.can_stretch = (graph.chords >= _MIN_CHORD_SHARE * graph.arc_lengths).tolist()
@@ -93,23 +98,28 @@ class _CurveMaker:
             if (branch.points[0] == start).all() and (branch.points[-1] == end).all():
                 return branch
             if self.can_stretch[bundle[0] // 2]:
-                return _Curve(fit_between(np.ascontiguousarray(branch.points), start, end), branch.radii, branch.type)
+                return branch._replace(points=fit_between(np.ascontiguousarray(branch.points), start, end))
         return self._mean(bundle, start, end)
 
     def _branch_from(self, branch_end: int) -> _Curve:
         edge, is_reversed = divmod(branch_end, 2)
         own = slice(self.graph.offsets[edge], self.graph.offsets[edge + 1])
-        points, radii = self.graph.points[own], self.radii[own]
-        if is_reversed:
-            points, radii = points[::-1], radii[::-1]
-        return _Curve(points, radii, self.types[edge])
+        steps = slice(self.graph.step_offsets[edge], self.graph.step_offsets[edge + 1])
+        curve = _Curve(self.graph.points[own], self.radii[own], self.step_types[steps])
+        return _Curve(*(values[::-1] for values in curve)) if is_reversed else curve
 
     def _mean(self, bundle: list[int], start: Array, end: Array) -> _Curve:
         """The elastic mean of the branches that can be stretched, or else a line. The longest gives the type."""
         usable = [member for member in bundle if self.can_stretch[member // 2]]
         points = karcher_mean(self.even_points[usable], start, end) if usable else np.linspace(start, end, POINTS)
         longest = max((member // 2 for member in bundle), key=lambda edge: self.graph.arc_lengths[edge])
-        return _Curve(points, self.even_radii[bundle].mean(axis=0), self.types[longest])
+        return _Curve(points, _mean_of_known(self.even_radii[bundle]), np.full(POINTS - 1, self.types[longest]))
+
+
+def _mean_of_known(radii: Array) -> Array:
+    """The mean of each column without its NaNs, or NaN if it has nothing else."""
+    counts = np.isfinite(radii).sum(axis=0)
+    return np.nansum(radii, axis=0) / np.where(counts > 0, counts, np.nan)
 
 
 def _from_each_end(values: Array) -> Array:
