@@ -3,9 +3,11 @@
 import shutil
 from itertools import product
 
+import h5py
 import pytest
 import yaml
 
+from morphograph.cli.finding import files_by_kind
 from morphograph.cli.scaffold import scaffold
 from morphograph.io.sheets import read_sheet
 from morphograph.plan.project import load_project
@@ -37,6 +39,18 @@ def test_every_folder_level_is_a_column_and_one_is_the_subject(tmp_path, pattern
     cells = product(["wt", "ko"], "FM", "123", "12")
     dataset, found = init(tmp_path, [pattern.format(g=g, s=s, a=a, c=c) for g, s, a, c in cells])
     assert (found, dataset.checked.design.count_subjects()) == (columns, subjects)
+
+
+def test_init_tells_traces_from_transforms_and_lists_a_cell_once(tmp_path):
+    contents = {"inverse_cell.h5": ["points", "structure"], "s_Composite.h5": ["TransformGroup"], "s_Inverse.h5": []}
+    for name, groups in contents.items():
+        with h5py.File(tmp_path / name, "w") as file:
+            for group in groups:
+                file.create_group(group)
+    for name in ("a.ASC", "b.traces", "c.asc", "c.swc"):
+        (tmp_path / name).touch()
+    found = {kind: [path.name for path in paths] for kind, paths in files_by_kind(tmp_path).items()}
+    assert found == {"swc": ["a.ASC", "b.traces", "c.swc", "inverse_cell.h5"], "warp": ["s_Composite.h5"]}
 
 
 def test_folders_of_one_name_give_datasets_of_different_names(tmp_path, monkeypatch):

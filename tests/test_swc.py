@@ -1,9 +1,10 @@
 import csv
 import gzip
+import json
 
 import pytest
 
-from morphograph import InputError, read_graph
+from morphograph import InputError, measure, read_graph
 from morphograph.readers import raw
 
 CELL = "1 1 0 0 0 5 -1\n2 1 0 5 0 5 1\n3 1 0 -5 0 5 1\n4 2 3 4 0 1 1\n5 2 3 4 2.5 1 4\n6 3 -6 0 8 1 1\n7 3 -6 1 8 1 6\n"
@@ -88,6 +89,73 @@ def test_a_named_kind_reads_any_ending_and_refuses_other_kinds(tmp_path):
     assert read(tmp_path, CELL, "cell.txt", kind="SWC").length == 18.5
     with pytest.raises(InputError, match="of kind swc, not mask"):
         read(tmp_path, CELL, kind="mask")
+
+
+ROWS = [line.split() for line in CELL.splitlines()]
+
+
+def table(header, order, separator=",", rows=ROWS):
+    return "".join(
+        f"{separator.join(row)}\n" for row in [header.split("|"), *([row[k] for k in order] for row in rows)]
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("node_id|parent_id|x|y|z|radius|label", [0, 6, 2, 3, 4, 5, 1]),
+        table("Parent ID|Z (µm)|Y (µm)|X (µm)|Node ID|Type", [6, 4, 3, 2, 0, 1], ";").replace(".", ","),
+        table("|x|y|z|link|rowId|label", [0, 2, 3, 4, 6, 0, 1]).replace(",-1,", ",,"),
+        table("x|y|z|parent|n|type|r", [2, 3, 4, 6, 0, 1, 5], "\t").replace("\t-1", "\t"),
+        table("# n|parent|type|r|x|y|z", [0, 6, 1, 5, 2, 3, 4], " "),
+        table("id|parent|x|y|z|type", [0, 6, 2, 3, 4, 1]).replace(",1\n", ",soma\n").replace(",2\n", ",Axon\n"),
+        "# the parent id is last, after x y z\n" + CELL,
+        "(my cell)\n" + CELL,
+        *(CELL.replace(" -1\n", f" {empty}\n") for empty in ("", "NA", "nan", "None")),
+        CELL.replace(" ", "\t").replace("-1\n", "\n"),
+    ],
+)
+def test_named_columns_and_empty_parents(tmp_path, text):
+    graph = read(tmp_path, text)
+    assert (graph.n_nodes, graph.length, graph.nodes[graph.root].tolist()) == (3, 18.5, [0, 0, 0])
+
+
+def test_a_diameter_is_halved(tmp_path):
+    assert set(read(tmp_path, table("id|type|x|y|z|diameter|parent", range(7))).radii) == {0.5}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table("name|x|y|z|r|type|mother", [0, 2, 3, 4, 5, 1, 6]), "line 1: the header names no id"),
+        (CELL + "8 3 1 1 1 1\n", "line 8: has 6 values"),
+        (f"{2**60} 1 0 0 0 1 -1\n{2**60 + 1} 3 1 0 0 1 {float(2**60)}\n", "line 2: .*lost its last digits"),
+        (f"{2**60} 1 0 0 0 1 -1\n{2**60 + 1} 3 1 0 0 1 {2**60 + 2}\n", f"line 2: parent {2**60 + 2} of"),
+    ],
+)
+def test_ambiguous_columns_and_ids_are_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_misread_traces(data):
+    with (data / "misread_files/index.tsv").open() as index:
+        rows = list(csv.DictReader(index, delimiter="\t", quoting=csv.QUOTE_NONE))
+    traces = [row for row in rows if row["file"].endswith((".swc", ".csv", ".asc", ".h5", ".traces"))]
+    assert len(traces) >= 14
+    for row in traces:
+        path, settings, right = data / "misread_files" / row["file"], *map(json.loads, (row["settings"], row["right"]))
+        if right == "refused":
+            with pytest.raises(InputError):
+                read_graph(path, **settings)
+            continue
+        graph = read_graph(path, **settings)
+        found = measure(graph, "extended") | {"length": graph.length}
+        for name, value in right.items():
+            if isinstance(value, list):
+                assert value[0] <= found[name] <= value[1]
+            else:
+                assert found.get(name) == (value and pytest.approx(value, rel=0.02))
 
 
 def test_real_formats(data):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from morphograph.errors import InputError
 from morphograph.io.formats import FORMATS, ending
 from morphograph.io.sheets import Row
+from morphograph.io.trace_formats import TRACE_ENDINGS, is_morphio_h5
 from morphograph.plan.folder import RECORD
 
 SEX_NAMES = {"m", "f", "male", "female", "males", "females"}
@@ -32,7 +33,21 @@ def files_by_kind(folder: Path) -> dict[str, list[Path]]:
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             if kind := _kind_of(path):
                 by_kind.setdefault(kind, []).append(path)
+    if "swc" in by_kind:
+        by_kind["swc"] = _without_originals(by_kind["swc"])
     return by_kind
+
+
+def _without_originals(traces: list[Path]) -> list[Path]:
+    """A tracer's own file beside an export of the same name is the same cell. The format listed first is kept."""
+    formats_of_cell: dict[Path, list[Path]] = {}
+    for path in traces:
+        formats_of_cell.setdefault(path.parent / _stem(path), []).append(path)
+    return [min(paths, key=lambda path: TRACE_ENDINGS.index(ending(path) or "")) for paths in formats_of_cell.values()]
+
+
+def _stem(path: Path) -> str:
+    return path.name[: -len(ending(path) or path.suffix)]
 
 
 def _is_passed_over(folder: Path) -> bool:
@@ -48,9 +63,11 @@ def masks_are_incidental(by_kind: dict[str, list[Path]]) -> bool:
 
 def _kind_of(path: Path) -> str | None:
     known = ending(path)
-    if "inverse" in path.name.lower() and known in (".nii", ".nii.gz", None):
+    if known == ".h5" and is_morphio_h5(path):
+        return "swc"
+    if "inverse" in path.name.lower() and known in (".nii", ".nii.gz", ".h5"):
         return None
-    if path.suffix.lower() == ".h5":
+    if known == ".h5":
         return "warp"
     if known in (".nii", ".nii.gz"):
         from morphograph.brain.warps import open_image
@@ -79,8 +96,7 @@ def read_tree(folder: Path, files: list[Path], kind: str) -> Tree:
 
 def _sample_names(paths: list[Path]) -> list[str]:
     """The file's name without its ending, or its whole path where that name recurs."""
-    stems = [path.name[: -len(ending(path) or path.suffix)] for path in paths]
-    stems = [re.sub(r"_?\d?Warp$|\.CNG$", "", stem) or stem for stem in stems]
+    stems = [re.sub(r"_?\d?Warp$|\.CNG$", "", stem) or stem for stem in map(_stem, paths)]
     repeats = Counter(stems)
     return [stem if repeats[stem] == 1 else path.as_posix() for stem, path in zip(stems, paths, strict=True)]
 

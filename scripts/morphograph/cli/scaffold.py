@@ -52,7 +52,7 @@ def scaffold(
 def _choose_files(folder: Path, kind: str | None) -> tuple[str, list[Path]]:
     by_kind = files_by_kind(folder)
     if not by_kind:
-        raise InputError(f"holds no file with a known ending ({', '.join(FORMATS)}, .h5).", folder)
+        raise InputError(f"holds no file with a known ending ({', '.join(FORMATS)}).", folder)
     counts = ", ".join(f"{len(files)} {name}" for name, files in by_kind.items())
     if kind is None:
         likely = [name for name in by_kind if name != "mask" or not masks_are_incidental(by_kind)]

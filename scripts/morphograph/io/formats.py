@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from morphograph.errors import InputError, StrPath
+from morphograph.io.trace_formats import TRACE_ENDINGS, refuse_by_ending
 
 # ending -> (kind, module of morphograph.readers)
 FORMATS = {
-    **dict.fromkeys([".swc", ".eswc", ".swc.gz", ".eswc.gz", ".swc.txt"], ("swc", "swc")),
+    **dict.fromkeys(TRACE_ENDINGS, ("swc", "traces")),
     **dict.fromkeys([".graphml", ".graphml.gz"], ("network", "graphml")),
     **dict.fromkeys([".osm", ".osm.bz2", ".osm.gz", ".pbf"], ("network", "osm")),
     **dict.fromkeys([".gpkg", ".geojson", ".shp"], ("network", "lines")),
@@ -33,6 +34,7 @@ def format_of(path: StrPath, kind: str | None = None) -> tuple[str, str]:
     if known is None and kind == "swc":
         return FORMATS[".swc"]
     if known is None:
+        refuse_by_ending(path, kind)
         endings = ", ".join(end for end, (its_kind, _) in FORMATS.items() if kind in (None, its_kind))
         raise InputError(f"has no file ending that is known. Convert it to one of: {endings}.", path)
     if kind not in (None, FORMATS[known][0]):

@@ -19,13 +19,16 @@ SMOOTHING_PIXELS = 2.5
 def finish(segments: Segments, kind: str, settings: Reading) -> ShapeGraph:
     """Settle the dimension, take the normal form, then prune, smooth and join."""
     segments = _without_placeholder_radii(_flattened(segments, settings.project_xy))
-    graph = normal_form(segments, root_pin(segments) if segments.info.get("soma") else None)
+    graph = normal_form(segments, root_pin(segments))
     check_limit(graph.n_nodes, MAX_NODES, "nodes", "Cut it into smaller samples.")
     if settings.prune_spurs:
         graph = prune_short(graph, settings.prune_spurs)
     if scale := _smoothing_scale(segments, settings):
         graph = smooth(graph, scale)
-    return connect(graph, settings.joins_pieces(kind), settings.max_gap, settings.min_fragment)
+    graph = connect(graph, settings.joins_pieces(kind), settings.max_gap, settings.min_fragment)
+    if added_by_reader := segments.info.get("length_added"):
+        return graph.noting(length_added=graph.info["length_added"] + added_by_reader)
+    return graph
 
 
 def _flattened(segments: Segments, project_xy: bool) -> Segments:

@@ -13,7 +13,7 @@ class Document:
 
     def __init__(self, path: StrPath) -> None:
         with reading(path, "GraphML file", etree.XMLSyntaxError):
-            root = _parsed(read_bytes(path).lstrip())
+            root = parse_xml(read_bytes(path).lstrip())
         self._graph = root.find("{*}graph")
         if self._graph is None:
             raise InputError("holds no <graph>. Save it with osmnx.save_graphml or networkx.write_graphml.")
@@ -43,7 +43,8 @@ class Document:
         return self._graph.xpath(f"{parent}/{prefix}data[@key=$key]", namespaces=namespaces, key=key)
 
 
-def _parsed(xml: bytes) -> etree._Element:
+def parse_xml(xml: bytes) -> etree._Element:
+    """The root element, with no entity expanded."""
     parser = etree.XMLParser(resolve_entities=False, collect_ids=False, remove_blank_text=True)
     try:
         return etree.fromstring(xml, parser)
