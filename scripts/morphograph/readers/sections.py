@@ -69,7 +69,7 @@ def _explained(what: str, first_line: int = 1) -> Iterator[None]:
 
     try:
         yield
-    except (morphio.MorphioError, RuntimeError) as error:
+    except (morphio.MorphioError, RuntimeError, IndexError) as error:
         message = _COLOUR.sub("", str(error))
         place = _PLACE.search(message)
         cause = " ".join(_PLACE.sub("", message).replace(": $STRING$", "").split())

@@ -62,7 +62,8 @@ def parse_points(content: bytes) -> Points:
     ids, parent_ids = table[:, 0], table[:, -1]
     _, types, x, y, z, radii, _ = table.astype(float, copy=False).T
     parent_ids = np.where(np.isnan(parent_ids.astype(float)), NO_PARENT, parent_ids)
-    points = Points(ids, np.nan_to_num(types).astype(np.int64), np.column_stack([x, y, z]), radii, parent_ids, lines)
+    types = np.where(np.abs(types) < MAX_MAGNITUDE, types, UNDEFINED).astype(np.int64)
+    points = Points(ids, types, np.column_stack([x, y, z]), radii, parent_ids, lines)
     _require_finite(points)
     return points
 
