@@ -1,6 +1,7 @@
 channels: [conda-forge]
 dependencies:
   - python=3.11
+  - h5py=3.16.0
   - imagecodecs=2026.3.6
   - jsonschema
   - lxml
@@ -20,4 +21,5 @@ dependencies:
   - tifffile=2026.3.3
   - pip
   - pip:
+      - morphio==3.5.1
       - osmium==4.4.0
