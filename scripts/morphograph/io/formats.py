@@ -10,7 +10,7 @@ FORMATS = {
     **dict.fromkeys(TRACE_ENDINGS, ("swc", "traces")),
     **dict.fromkeys([".graphml", ".graphml.gz"], ("network", "graphml")),
     **dict.fromkeys([".osm", ".osm.bz2", ".osm.gz", ".pbf"], ("network", "osm")),
-    **dict.fromkeys([".gpkg", ".geojson", ".shp"], ("network", "lines")),
+    **dict.fromkeys([".gpkg", ".geojson", ".shp", ".fgb"], ("network", "lines")),
     **dict.fromkeys([".png", ".tif", ".tiff", ".gif", ".bmp", ".jpg", ".jpeg", ".nii", ".nii.gz"], ("mask", "mask")),
 }
 PICKLES = (".pkl", ".pickle", ".gpickle", ".pkl.gz", ".gpickle.gz")
@@ -33,10 +33,13 @@ def format_of(path: StrPath, kind: str | None = None) -> tuple[str, str]:
     known = ending(path)
     if known is None and kind == "swc":
         return FORMATS[".swc"]
+    if known is None and kind == "network":  # only GDAL knows what it reads, and the planner's host may lack it
+        return kind, "any_network"
     if known is None:
         refuse_by_ending(path, kind)
         endings = ", ".join(end for end, (its_kind, _) in FORMATS.items() if kind in (None, its_kind))
-        raise InputError(f"has no file ending that is known. Convert it to one of: {endings}.", path)
+        remedy = "Convert it" if kind else "Give its `kind`, or convert it"
+        raise InputError(f"has no file ending that is known. {remedy} to one of: {endings}.", path)
     if kind not in (None, FORMATS[known][0]):
         raise InputError(f"is a file of kind {FORMATS[known][0]}, not {kind}. Correct `kind` or the path.", path)
     return FORMATS[known]

@@ -1,8 +1,7 @@
 """Map coordinates to local metres, and tiles."""
 
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +9,23 @@ from morphograph.arrays import Array
 from morphograph.config.settings import Reading
 from morphograph.errors import InputError
 from morphograph.graph.normal import Segments
+from morphograph.io.tiles import Tile
+from morphograph.readers.crs import METRES_PER_DEGREE, NOT_ON_A_MAP, degrees_east, to_lonlat
 from morphograph.readers.scale import scale_of
 
-LONLAT = "EPSG:4326"
-METRES_PER_DEGREE = 111_000
 MAX_METRES_FROM_CENTRE = 1e6
 # A link that seems longer lies across the meridian opposite a tile, not across the tile.
 MAX_LINK_DEGREES = 90
+# Points this many degrees (20 cm) apart on either side of the antimeridian are one. OpenStreetMap stops at 179.9999999.
+SEAM_DEGREES = 2e-6
 
 
 class Network(NamedTuple):
-    """Segments in the coordinates of their file, and the CRS that it names."""
+    """Segments in the coordinates of their file, their CRS as `crs.chosen_crs` gives it, and the tile that it names."""
 
     segments: Segments
     crs: str | None
+    tile: Tile | None = None
 
 
 class _Place(NamedTuple):
@@ -33,11 +35,12 @@ class _Place(NamedTuple):
 
 def place(network: Network, settings: Reading, centre: tuple[float, float] | None) -> Segments:
     """Scale plain coordinates. Those with a CRS become metres about their middle, or a tile about `centre`."""
-    crs = settings.crs or network.crs
-    if crs is None:
+    if network.crs is None:
         segments = _scaled(network.segments, settings)
+    elif settings.voxel_size:
+        raise InputError(f"has a CRS, so the size of its coordinates is known. Remove `voxel_size`, or {NOT_ON_A_MAP}.")
     else:
-        segments = _in_metres(network.segments, crs, settings, centre)
+        segments = _in_metres(network.segments, network.crs, _wanted_tile(network.tile, settings, centre))
     return replace(segments, info=segments.info | {"length_read": float(segments.lengths.sum())})
 
 
@@ -49,50 +52,41 @@ def _scaled(segments: Segments, settings: Reading) -> Segments:
     return replace(segments, vertices=vertices * scale_of(settings, vertices.shape[1], has_depth))
 
 
-def _in_metres(segments: Segments, crs: str, settings: Reading, centre: tuple[float, float] | None) -> Segments:
-    if settings.voxel_size:
-        raise InputError("has a CRS, so its size is known. Remove `voxel_size`.")
-    if settings.tile_size and centre is None:
+def _wanted_tile(downloaded: Tile | None, settings: Reading, centre: tuple[float, float] | None) -> Tile | None:
+    if not settings.tile_size:
+        return downloaded
+    if centre is None:
         raise InputError("needs a centre for its tile, since `tile_size` is set. Give `lat` and `lon`.")
-    lonlat = _to_lonlat(segments.vertices, crs)
+    if downloaded and settings.tile_size > downloaded.size:
+        raise InputError(f"was downloaded with `size: {downloaded.size:g}`. Raise that, or lower `tile_size`.")
+    return Tile(*centre, settings.tile_size)
+
+
+def _in_metres(segments: Segments, crs: str, tile: Tile | None) -> Segments:
+    lonlat = to_lonlat(segments.vertices, crs)
+    streets = replace(segments, vertices=lonlat, links=_across_the_seam(lonlat, segments.links))
     info = segments.info | {"unit": "m"}
-    if settings.tile_size and centre is not None:
-        tile = _tile(Segments(lonlat, segments.links), _Place(*centre), settings.tile_size)
-        return replace(tile, info=info)
-    return replace(segments, vertices=_projected(lonlat, _middle(lonlat)), info=info)
+    if tile:
+        return replace(_tile(streets, _Place(tile.lat, tile.lon), tile.size), info=info)
+    return replace(streets, vertices=_projected(lonlat, _middle(lonlat)), info=info)
 
 
-@lru_cache
-def _transformer(crs: str) -> Any:
-    from pyproj import Transformer
-    from pyproj.exceptions import ProjError
-
-    try:
-        return Transformer.from_crs(crs, LONLAT, always_xy=True)
-    except ProjError as error:
-        raise InputError(f"its CRS '{crs[:80]}' is not known. Name it with the `crs` setting, as EPSG:4326.") from error
-
-
-def _to_lonlat(vertices: Array, crs: str) -> Array:
-    """Heights are dropped: streets are measured on the map, whatever the file records."""
-    lonlat = vertices[:, :2]
-    if crs.upper() != LONLAT:
-        lonlat = np.column_stack(_transformer(crs).transform(*lonlat.T))
-    lon, lat = lonlat.T
-    if not (np.abs(lon).max() <= 360 and np.abs(lat).max() <= 90):
-        raise InputError(f"its coordinates do not fit its CRS ({crs[:40]}). Name the right one with the `crs` setting.")
-    return lonlat
-
-
-def _degrees_east(lon: Array, origin: float) -> Array:
-    """From -180 to 180: the shorter way round, also across the antimeridian."""
-    return (lon - origin + 180) % 360 - 180
+def _across_the_seam(lonlat: Array, links: Array) -> Array:
+    """The links, with lines that were split at the antimeridian joined again."""
+    on_seam = np.flatnonzero(np.abs(np.abs(lonlat[:, 0]) - 180) < SEAM_DEGREES)
+    if len(on_seam) < 2:
+        return links
+    on_seam = on_seam[np.argsort(lonlat[on_seam, 1], kind="stable")]
+    is_new_place = np.diff(lonlat[on_seam, 1], prepend=-np.inf) > SEAM_DEGREES
+    merged_into = np.arange(len(lonlat))
+    merged_into[on_seam] = on_seam[is_new_place][np.cumsum(is_new_place) - 1]
+    return merged_into[links]
 
 
 def _middle(lonlat: Array) -> _Place:
     """The centre of the bounding box."""
     lon, lat = lonlat.T
-    east = _degrees_east(lon, lon[0])
+    east = degrees_east(lon, lon[0])
     return _Place(lat=(lat.min() + lat.max()) / 2, lon=lon[0] + (east.min() + east.max()) / 2)
 
 
@@ -103,7 +97,10 @@ def _projected(lonlat: Array, centre: _Place) -> Array:
     local = Transformer.from_pipeline(f"+proj=tmerc +lat_0={centre.lat:.12f} +lon_0={centre.lon:.12f} +ellps=WGS84")
     metres = np.column_stack(local.transform(*lonlat.T))
     if not np.abs(metres).max(initial=0) < MAX_METRES_FROM_CENTRE:
-        raise InputError("spans more than the limit of 2,000 km. Cut it into regions, or correct its CRS.")
+        raise InputError(
+            f"its coordinates span more than the limit of 2,000 km. Cut it into regions, correct its CRS, "
+            f"or {NOT_ON_A_MAP}."
+        )
     return metres
 
 
@@ -121,7 +118,7 @@ def _tile(streets: Segments, centre: _Place, size: float) -> Segments:
 def _near(streets: Segments, centre: _Place, metres: float) -> Segments:
     """The links whose bounding box comes within about `metres` of the centre, so that only those are projected."""
     lon, lat = streets.vertices.T
-    east = _degrees_east(lon, centre.lon) * np.cos(np.radians(centre.lat))
+    east = degrees_east(lon, centre.lon) * np.cos(np.radians(centre.lat))
     degrees = np.column_stack([east, lat - centre.lat])
     start, end = degrees.take(streets.links[:, 0], axis=0), degrees.take(streets.links[:, 1], axis=0)
     reach = metres / METRES_PER_DEGREE

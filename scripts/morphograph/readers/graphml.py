@@ -10,19 +10,21 @@ from morphograph.arrays import Array, norms, offsets_of, ranges
 from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath
 from morphograph.graph.normal import Segments
-from morphograph.readers.geography import LONLAT, Network
+from morphograph.readers.crs import metres_per_unit, refuse_bare_degrees
+from morphograph.readers.geography import Network
 from morphograph.readers.geometries import parse_geometries
 from morphograph.readers.graphml_document import Document
+from morphograph.readers.graphml_positions import node_positions
 from morphograph.readers.networks import read_once
 
-# The attributes that may hold a node's position, in order of preference, and the CRS that they imply.
-AXES = {("x", "y"): None, ("lon", "lat"): LONLAT, ("longitude", "latitude"): LONLAT}
 NO_GEOMETRY = ("", "None", "nan")
-LINE_TYPES = (shapely.GeometryType.LINESTRING, shapely.GeometryType.LINEARRING, shapely.GeometryType.MULTILINESTRING)
+LINE_TYPES = np.array([shapely.GeometryType[name] for name in ("LINESTRING", "LINEARRING", "MULTILINESTRING")])
 # A geometry may miss its nodes by its own length, or by this share of the network's width if that is more.
 MAX_MISS_SHARE = 0.02
 # The two directions of a street are the same course if their points agree to this many decimals.
 COURSE_DECIMALS = 7
+# Edges are not straight if their stated lengths are this many times the distances between their nodes.
+MAX_STRAIGHT_RATIO = 1.02
 
 
 class _Frame(NamedTuple):
@@ -42,55 +44,47 @@ class _Bends(NamedTuple):
 
 def read(path: StrPath, settings: Reading) -> Network:
     """The edges along their geometry, or straight where they have none. A two-way street counts once."""
-    return read_once(_parse, path)
+    return read_once(_parse, path, settings)
 
 
-def _parse(path: StrPath) -> Network:
+def _parse(path: StrPath, settings: Reading) -> Network:
     document = Document(path)
     if not document.nodes or not document.edges:
         raise InputError("has no edges to measure. Export the whole network.")
     names = [node.get("id") for node in document.nodes]
-    axes = _axes(document)
-    frame = _Frame(names, _positions(document, axes, names), _edge_ends(document, names))
-    bends = _bends(document.values("edge", "geometry"), frame)
-    links = _links(frame, bends)
-    if document.is_directed:
-        links = links[np.repeat(~_retraces(frame.ends, bends), bends.counts + 1)]
+    ends = _edge_ends(document, names)
+    lines = _lines(document.values("edge", "geometry"), names, ends)
+    positions, crs = node_positions(document, lines, settings)
+    frame = _Frame(names, positions, ends)
+    bends = _bends(lines, frame)
+    links = _links(frame, bends)[np.repeat(~_repeats(ends, bends), bends.counts + 1)]
 
-    roots = [node for node, text in enumerate(document.values("node", "root")) if text in ("true", "True")]
+    roots = [node for node, text in enumerate(document.values("node", "root")) if text in ("true", "True", "1")]
     info: dict[str, object] = {"soma": bool(roots)}
+    vertices = np.concatenate([positions, bends.points])
+    segments = Segments(vertices, links, root=roots[0] if roots else -1, info=info)
     if document.values("graph", "unit") == ["m"]:
         info["unit"] = "m"
-    vertices = np.concatenate([frame.positions, bends.points])
-    segments = Segments(vertices, links, root=roots[0] if roots else -1, info=info)
-    return Network(segments, AXES[axes] or document.values("graph", "crs")[0])
+    elif crs is None:
+        refuse_bare_degrees(segments, settings)
+    if not settings.straight_edges and shapely.is_missing(lines).all():
+        _refuse_omitted_curves(document.numbers("edge", "length"), frame, crs, settings)
+    return Network(segments, crs)
 
 
-def _axes(document: Document) -> tuple[str, str]:
-    for east, north in AXES:
-        if document.declares("node", east) and document.declares("node", north):
-            return east, north
-    raise InputError("its nodes have no coordinates. Give each node the attributes x and y (and z in 3D).")
-
-
-def _positions(document: Document, axes: tuple[str, ...], names: list[str]) -> Array:
-    if document.declares("node", "z"):
-        axes = (*axes, "z")
-    positions = np.column_stack([_numbers(document.values("node", axis)) for axis in axes])
-    if not np.isfinite(positions).all():
-        node, axis = np.argwhere(~np.isfinite(positions))[0]
-        raise InputError(f"node '{names[node]}' lacks a number for {axes[axis]}. Correct that node.")
-    return positions
-
-
-def _numbers(texts: list[str | None]) -> list[float]:
-    numbers = []
-    for text in texts:
-        try:
-            numbers.append(float(text or "nan"))
-        except ValueError:
-            numbers.append(np.nan)
-    return numbers
+def _refuse_omitted_curves(stated: Array, frame: _Frame, crs: str | None, settings: Reading) -> None:
+    """Some tools keep an edge's length and drop its course. The lengths may be in the file's unit or the true one."""
+    has_length = np.isfinite(stated)
+    sources, targets = frame.positions[frame.ends[has_length].T]
+    dim = frame.positions.shape[1]
+    scale = metres_per_unit(frame.positions, crs) if crs else [*(settings.voxel_size or (1, 1)), 1][:dim]
+    straight = max(norms(targets - sources).sum(), norms((targets - sources) * scale).sum())
+    if (total := stated[has_length].sum()) > MAX_STRAIGHT_RATIO * straight:
+        raise InputError(
+            f"its edges have no `geometry`, and their lengths sum to {total:.6g} where straight lines give "
+            f"{straight:.6g}. Export their curves, set `voxel_size` if the lengths are in another unit, or set "
+            "`straight_edges: true` to measure straight lines."
+        )
 
 
 def _edge_ends(document: Document, names: list[str]) -> Array:
@@ -106,28 +100,29 @@ def _edge_ends(document: Document, names: list[str]) -> Array:
     return np.column_stack([sources, targets])
 
 
-def _refuse(frame: _Frame, edges: Array, cause: str) -> None:
-    """Name the first of these edges, if there is any."""
-    if len(edges):
-        source, target = (frame.names[node] for node in frame.ends[edges[0]])
+def _refuse(names: list[str], ends: Array, cause: str) -> None:
+    """Name the first of the edges with these `ends`, if there is any."""
+    if len(ends):
+        source, target = (names[node] for node in ends[0])
         raise InputError(f"the geometry from node '{source}' to '{target}' {cause}. Correct or remove it.")
 
 
-def _lines(texts: list[str | None], frame: _Frame) -> Array:
+def _lines(texts: list[str | None], names: list[str], ends: Array) -> Array:
     """Each edge's geometry as one line; None where it has no geometry."""
     wkt = np.array([text if text and text.strip() not in NO_GEOMETRY else None for text in texts], object)
     lines = parse_geometries(shapely.from_wkt, wkt)
-    is_one_line = np.isin(shapely.get_type_id(lines), LINE_TYPES) & (shapely.get_num_geometries(lines) <= 1)
-    _refuse(frame, np.flatnonzero(wkt.astype(bool) & ~is_one_line), "is not a WKT LINESTRING")
+    is_line = (shapely.get_type_id(lines)[:, None] == LINE_TYPES).any(axis=1)
+    is_one_line = is_line & (shapely.get_num_geometries(lines) <= 1)
+    _refuse(names, ends[wkt.astype(bool) & ~is_one_line], "is not a WKT LINESTRING")
     return lines
 
 
-def _bends(texts: list[str | None], frame: _Frame) -> _Bends:
+def _bends(lines: Array, frame: _Frame) -> _Bends:
     """The inner points of each geometry. Its first and last give way to the nodes themselves."""
-    lines = _lines(texts, frame)
     is_3d = frame.positions.shape[1] == 3
     points, edge_of_point = shapely.get_coordinates(lines, include_z=is_3d, return_index=True)
-    _refuse(frame, edge_of_point[~np.isfinite(points).all(axis=1)], "lacks a coordinate that its nodes have")
+    incomplete = edge_of_point[~np.isfinite(points).all(axis=1)]
+    _refuse(frame.names, frame.ends[incomplete], "lacks a coordinate that its nodes have")
     sizes = np.bincount(edge_of_point, minlength=len(lines))
     counts = np.maximum(sizes - 2, 0)
 
@@ -150,25 +145,29 @@ def _runs_backwards(frame: _Frame, edges: Array, heads: Array, tails: Array, len
     miss_backwards = norms(heads - targets) + norms(tails - sources)
     width = np.ptp(frame.positions, axis=0).max()
     misses = np.minimum(miss_forwards, miss_backwards) > np.maximum(lengths, MAX_MISS_SHARE * width)
-    _refuse(frame, edges[misses], "does not end at its nodes")
+    _refuse(frame.names, frame.ends[edges[misses]], "does not end at its nodes")
     return miss_backwards < miss_forwards
 
 
-def _retraces(ends: Array, bends: _Bends) -> Array:
-    """Whether each directed edge runs back along an earlier one that no other has been paired with."""
-    retraces = np.zeros(len(ends), bool)
-    unpaired: Counter[tuple[int, int, bytes]] = Counter()
+def _repeats(ends: Array, bends: _Bends) -> Array:
+    """Whether each edge takes the course of an earlier one, either way round. Its direction plays no part."""
+    repeats = np.zeros(len(ends), bool)
+    sources, targets = ends.T
+    pairs = np.minimum(sources, targets) * (ends.max() + 1) + np.maximum(sources, targets)
+    in_order = np.sort(pairs)
+    recurring = in_order[1:][in_order[1:] == in_order[:-1]]
+    if not len(recurring):
+        return repeats
+    parallel = np.flatnonzero(np.isin(pairs, recurring)).tolist()
     offsets = offsets_of(bends.counts).tolist()
     rounded = np.round(bends.points, COURSE_DECIMALS) + 0.0  # -0.0 becomes 0.0, whose bytes differ
-    for edge, (source, target) in enumerate(ends.tolist()):
-        course = rounded[offsets[edge] : offsets[edge + 1]]
-        opposite = (target, source, course[::-1].tobytes())
-        if unpaired[opposite]:
-            unpaired[opposite] -= 1
-            retraces[edge] = True
-        else:
-            unpaired[source, target, course.tobytes()] += 1
-    return retraces
+    taken = set()
+    for edge, (source, target) in zip(parallel, ends[parallel].tolist(), strict=True):
+        points = rounded[offsets[edge] : offsets[edge + 1]]
+        course = min((source, target, points.tobytes()), (target, source, points[::-1].tobytes()))
+        repeats[edge] = course in taken
+        taken.add(course)
+    return repeats
 
 
 def _links(frame: _Frame, bends: _Bends) -> Array:

@@ -1,7 +1,11 @@
 """The XML of a GraphML file: its nodes, its edges and their attributes as text."""
 
+from functools import lru_cache
+
+import numpy as np
 from lxml import etree
 
+from morphograph.arrays import Array
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.readers.raw import read_bytes
 
@@ -17,30 +21,49 @@ class Document:
         self._graph = root.find("{*}graph")
         if self._graph is None:
             raise InputError("holds no <graph>. Save it with osmnx.save_graphml or networkx.write_graphml.")
+        if len(list(root.iter("{*}graph"))) > 1:
+            raise InputError("holds several graphs, or one within another. Save each network as a file of its own.")
+        if next(self._graph.iterchildren("{*}hyperedge"), None) is not None:
+            raise InputError("has hyperedges, which have no course to measure. Save them as edges.")
         self._keys = _declared_keys(root)
         self.nodes = self._graph.findall("{*}node")
         self.edges = self._graph.findall("{*}edge")
-        self.is_directed = self._graph.get("edgedefault") == "directed"
 
-    def declares(self, owner: str, name: str) -> bool:
-        """Whether the file has a <key> for the attribute."""
-        return (owner, name) in self._keys
+    def declares(self, owner: str, *names: str) -> bool:
+        """Whether the file has a <key> for each of the attributes."""
+        return self._keys.keys() >= {(owner, name) for name in names}
 
     def values(self, owner: str, name: str) -> list[str | None]:
-        """An attribute's text for the graph, each node or each edge; None where it is absent."""
-        text_of = {}
+        """An attribute's text for the graph, each node or each edge. Where it is absent: its default, or None."""
+        text_of, default = {}, None
         for key in self._keys.get((owner, name), []):
-            for cell in self._cells(owner, key):
+            default = default or (key.findtext("{*}default") if len(key) else None)
+            for cell in self._cells(owner, key.get("id")):
                 text_of[cell.getparent()] = cell.text
         elements = {"graph": [self._graph], "node": self.nodes, "edge": self.edges}[owner]
-        return [text_of.get(element) for element in elements]
+        return [text_of.get(element, default) for element in elements]
+
+    def numbers(self, owner: str, name: str) -> Array:
+        """The `values` as numbers; NaN where there is none."""
+        return np.array([_number(text) for text in self.values(owner, name)])
 
     def _cells(self, owner: str, key: str) -> list[etree._Element]:
         """The <data> elements of one key. XPath finds them without a walk over all the others."""
-        namespace = etree.QName(self._graph).namespace
-        prefix, namespaces = ("g:", {"g": namespace}) if namespace else ("", {})
-        parent = "." if owner == "graph" else prefix + owner
-        return self._graph.xpath(f"{parent}/{prefix}data[@key=$key]", namespaces=namespaces, key=key)
+        return _cell_finder(etree.QName(self._graph).namespace, owner)(self._graph, key=key)
+
+
+@lru_cache
+def _cell_finder(namespace: str | None, owner: str) -> etree.XPath:
+    prefix, namespaces = ("g:", {"g": namespace}) if namespace else ("", {})
+    parent = "." if owner == "graph" else prefix + owner
+    return etree.XPath(f"{parent}/{prefix}data[@key=$key]", namespaces=namespaces)
+
+
+def _number(text: str | None) -> float:
+    try:
+        return float(text or "nan")
+    except ValueError:
+        return np.nan
 
 
 def parse_xml(xml: bytes) -> etree._Element:
@@ -54,12 +77,12 @@ def parse_xml(xml: bytes) -> etree._Element:
         raise
 
 
-def _declared_keys(root: etree._Element) -> dict[tuple[str, str], list[str]]:
-    """The key ids of each (owner, name). One name may have several: NetworkX makes one for each type of value."""
-    keys: dict[tuple[str, str], list[str]] = {}
+def _declared_keys(root: etree._Element) -> dict[tuple[str, str], list[etree._Element]]:
+    """The <key>s of each (owner, name). One name may have several: NetworkX makes one for each type of value."""
+    keys: dict[tuple[str, str], list[etree._Element]] = {}
     for key in root.iterfind("{*}key[@id]"):
         name = key.get("attr.name", key.get("id")).lower()
         scope = key.get("for", "all")
         for owner in OWNERS if scope == "all" else [scope]:
-            keys.setdefault((owner, name), []).append(key.get("id"))
+            keys.setdefault((owner, name), []).append(key)
     return keys
