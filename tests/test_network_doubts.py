@@ -15,7 +15,7 @@ import pytest
 from shapely import LineString
 
 from morphograph import InputError, read_graph
-from morphograph.readers import layers
+from morphograph.readers import staging
 
 pytestmark = pytest.mark.filterwarnings("ignore:'crs' was not provided")
 ROAD = [(0, 0), (200, 0)]
@@ -154,10 +154,18 @@ def test_incomplete_overpass_exports(tmp_path, extra, message):
         read_graph(tmp_path / "a.osm")
 
 
-def test_a_cut_shapefile_is_refused(tmp_path):
-    path = drawn(tmp_path / "a.shp", FORK)
-    path.write_bytes(path.read_bytes()[:-50])
+@pytest.mark.parametrize("name", ["a.shp", "a.geojsonl"])
+def test_a_cut_file_is_refused(tmp_path, name):
+    path = drawn(tmp_path / name, FORK)
+    path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="cut short"):
+        read_graph(path, kind="network")
+
+
+def test_a_damaged_geometry_is_not_passed_over(tmp_path):
+    path = drawn(tmp_path / "a.geojson", FORK)
+    path.write_text(path.read_text().replace("500000.0", "null", 1))
+    with pytest.raises(InputError, match="only 2 of its 3 geometries"):
         read_graph(path)
 
 
@@ -168,7 +176,7 @@ def test_archives_ask_for_the_layer_and_have_a_limit(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"one of: new/roads\.gpkg:roads, old/"):
         read_graph(tmp_path / "a.zip", kind="network")
     assert read_graph(tmp_path / "a.zip", kind="network", layer="new/roads.gpkg:roads").n_edges == 3
-    monkeypatch.setattr(layers, "MAX_GIGABYTES", 0)
+    monkeypatch.setattr(staging, "MAX_GIGABYTES", 0)
     with pytest.raises(InputError, match="GB unpacked"):
         read_graph(tmp_path / "a.zip", kind="network")
 

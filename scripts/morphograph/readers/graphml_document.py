@@ -26,8 +26,8 @@ class Document:
         if next(self._graph.iterchildren("{*}hyperedge"), None) is not None:
             raise InputError("has hyperedges, which have no course to measure. Save them as edges.")
         self._keys = _declared_keys(root)
-        self.nodes = self._graph.findall("{*}node")
-        self.edges = self._graph.findall("{*}edge")
+        self.nodes = list(self._graph.iterchildren("{*}node"))
+        self.edges = list(self._graph.iterchildren("{*}edge"))
 
     def declares(self, owner: str, *names: str) -> bool:
         """Whether the file has a <key> for each of the attributes."""
@@ -38,14 +38,18 @@ class Document:
         text_of, default = {}, None
         for key in self._keys.get((owner, name), []):
             default = default or (key.findtext("{*}default") if len(key) else None)
-            for cell in self._cells(owner, key.get("id")):
+            for cell in self._cells(owner, key.get("id", "")):
                 text_of[cell.getparent()] = cell.text
         elements = {"graph": [self._graph], "node": self.nodes, "edge": self.edges}[owner]
         return [text_of.get(element, default) for element in elements]
 
     def numbers(self, owner: str, name: str) -> Array:
         """The `values` as numbers; NaN where there is none."""
-        return np.array([_number(text) for text in self.values(owner, name)])
+        texts = self.values(owner, name)
+        try:
+            return np.array(texts, float)
+        except ValueError:
+            return np.array([_number(text) for text in texts])
 
     def _cells(self, owner: str, key: str) -> list[etree._Element]:
         """The <data> elements of one key. XPath finds them without a walk over all the others."""
@@ -80,8 +84,8 @@ def parse_xml(xml: bytes) -> etree._Element:
 def _declared_keys(root: etree._Element) -> dict[tuple[str, str], list[etree._Element]]:
     """The <key>s of each (owner, name). One name may have several: NetworkX makes one for each type of value."""
     keys: dict[tuple[str, str], list[etree._Element]] = {}
-    for key in root.iterfind("{*}key[@id]"):
-        name = key.get("attr.name", key.get("id")).lower()
+    for key in root.iterchildren("{*}key"):
+        name = (key.get("attr.name") or key.get("id", "")).lower()
         scope = key.get("for", "all")
         for owner in OWNERS if scope == "all" else [scope]:
             keys.setdefault((owner, name), []).append(key)

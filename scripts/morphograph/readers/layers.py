@@ -1,27 +1,26 @@
 """The geometries of one line layer, from any file or archive that GDAL reads."""
 
+import mmap
 import os
+import re
 import sqlite3
 import struct
 import zipfile
 import zlib
-from io import BufferedIOBase
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from morphograph.arrays import Array
-from morphograph.errors import InputError, check_limit, reading
+from morphograph.errors import InputError, reading
 from morphograph.readers.gdal_confinement import confined, refuse_references
-from morphograph.readers.networks import MAX_GIGABYTES, PACKED, unpacked
+from morphograph.readers.staging import staged
 
-MAX_ARCHIVED_FILES = 10_000
-_CHUNK_BYTES = 2**24
 _HEAD_BYTES = 4096
-# A GML schema can include any other file, and lines are read without it.
-_SCHEMA = ".xsd"
-# The other endings of a Shapefile or a MapInfo file, which GDAL would open as the same layer again.
-_SIDECARS = (".dbf", ".shx", ".mid", ".map", ".dat", ".id")
+# A byte-order mark, the separator of GeoJSON sequences, the end mark of DOS, and white space.
+_AROUND_JSON = b"\xef\xbb\xbf\x1e\x1a\x00 \t\r\n"
+_GEOMETRY_MEMBER = re.compile(rb'"geometry"\s*:\s*\{\s*"(?:type|coordinates)"')
+_CRS_MEMBER = re.compile(rb'"(crs|spatialReference)"\s*:\s*\{|"coordRefSys"')
 # A Shapefile begins with its code, 20 unused bytes, and its length in words of two bytes.
 _SHAPEFILE_HEAD, _SHAPEFILE_CODE = struct.Struct(">I20xI"), 9994
 _OTHER_FAILURES = (zipfile.BadZipFile, zlib.error, NotImplementedError, sqlite3.DatabaseError, UnicodeError)
@@ -49,7 +48,7 @@ def read_layer(path: Path, asked: str | None) -> Layer:
     failures = (errors.DataSourceError, errors.DataLayerError)
     with reading(path, "map file", *failures, *_OTHER_FAILURES), TemporaryDirectory() as scratch, confined():
         try:
-            return _read(_staged(path, Path(scratch)), asked)
+            return _read(staged(path, Path(scratch)), asked)
         except failures as error:
             error.args = (str(error).replace(scratch, str(path.parent)),)
             raise
@@ -60,56 +59,9 @@ def _read(datasets: list[Path], asked: str | None) -> Layer:
 
     layer = _line_layer(_layers(datasets), asked)
     meta, _, wkb, _ = pyogrio.raw.read(layer.dataset, layer=layer.name, columns=[])
+    if _json_head(layer.dataset):
+        _refuse_damaged_json(layer.dataset, n_read=int(wkb.astype(bool).sum()))
     return Layer(layer.name, wkb, meta["crs"], _is_json_without_crs(layer.dataset))
-
-
-def _staged(path: Path, folder: Path) -> list[Path]:
-    """What GDAL may open, in a scratch folder: there it sees no unrelated file, and leaves nothing of its own."""
-    if path.suffix.lower() == ".zip":
-        return _unzipped(path, folder)
-    with unpacked(path) as content:
-        if path.suffix.lower() in PACKED:
-            return [_saved(content, folder / _plain_name(path.stem))]
-        content.read(1)  # GDAL would take a file that cannot be read for one of an unknown format
-    for name in os.listdir(path.parent):
-        if name == path.name or (name.startswith(f"{path.stem}.") and not name.lower().endswith(_SCHEMA)):
-            (folder / _plain_name(name)).symlink_to(path.parent / name)
-    return [folder / _plain_name(path.name)]
-
-
-def _plain_name(name: str) -> str:
-    """pyogrio parses a path as a URL, in which these characters have a meaning."""
-    return name.replace("!", "%21").replace(";", "%3B")
-
-
-def _saved(content: IO[bytes] | BufferedIOBase, target: Path) -> Path:
-    with target.open("wb") as file:
-        while chunk := content.read(_CHUNK_BYTES):
-            file.write(chunk)
-            check_limit(file.tell() / 1e9, MAX_GIGABYTES, "GB or more unpacked", "Cut out the area that you need.")
-    return target
-
-
-def _unzipped(path: Path, folder: Path) -> list[Path]:
-    """The archive's files at any depth, but for hidden ones. A geodatabase is a folder that counts as one."""
-    datasets = set()
-    with zipfile.ZipFile(path) as archive:
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        check_limit(len(members), MAX_ARCHIVED_FILES, "files", "Unpack the layer that you need.")
-        gigabytes = sum(member.file_size for member in members) / 1e9
-        check_limit(gigabytes, MAX_GIGABYTES, "GB unpacked", "Cut out the area that you need.")
-        for member in members:
-            parts = [_plain_name(part) for part in member.filename.split("/") if part not in ("", ".")]
-            if any(part.startswith(".") for part in parts) or member.filename.lower().endswith(_SCHEMA):
-                continue
-            if member.flag_bits & 1:
-                raise InputError("is encrypted. Unpack it, and name the layer's own file.")
-            file = folder.joinpath(*parts)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(member) as content:
-                _saved(content, file)
-            datasets.add(file.parent if file.parent.suffix.lower() == ".gdb" else file)
-    return sorted(dataset for dataset in datasets if dataset.suffix.lower() not in _SIDECARS)
 
 
 def _layers(datasets: list[Path]) -> dict[str, _Listed]:
@@ -170,10 +122,26 @@ def _line_layer(layers: dict[str, _Listed], asked: str | None) -> _Listed:
     raise InputError(f"{problem}. Which is the network? Set `layer` to one of: {', '.join(candidates)}.")
 
 
-def _is_json_without_crs(dataset: Path) -> bool:
+def _json_head(dataset: Path) -> bytes:
+    """How a JSON file begins; nothing for other formats."""
     if dataset.is_dir():
-        return False
+        return b""
     with dataset.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    names_crs = b'"properties"' in head.partition(b'"crs"')[2][:100] or b'"spatialReference"' in head
-    return head.lstrip(b"\xef\xbb\xbf\x1e \t\r\n").startswith(b"{") and not names_crs
+        head = file.read(_HEAD_BYTES).lstrip(_AROUND_JSON)
+    return head if head.startswith(b"{") else b""
+
+
+def _is_json_without_crs(dataset: Path) -> bool:
+    head = _json_head(dataset)
+    return bool(head) and not _CRS_MEMBER.search(head)
+
+
+def _refuse_damaged_json(file: Path, n_read: int) -> None:
+    """GDAL passes over a geometry that it cannot parse, and over the unfinished last line of a GeoJSON sequence."""
+    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        tail = text[-_HEAD_BYTES:].rstrip(_AROUND_JSON)
+        n_written = len(_GEOMETRY_MEMBER.findall(text))
+    if tail and not tail.endswith(b"}"):
+        raise InputError("is a JSON file that was cut short. Export or copy it again.")
+    if n_read < n_written:
+        raise InputError(f"only {n_read:,} of its {n_written:,} geometries can be read. Correct or remove the others.")

@@ -38,7 +38,7 @@ def _parse(path: Path, settings: Reading) -> Network:
     segments, vertex_of_point = line_segments(points, line, _coordinate_ids(points))
     if crs is None:
         refuse_bare_degrees(segments, settings)
-    elif layer.is_crs_assumed:
+    elif layer.is_crs_assumed and is_geographic(crs):
         refuse_unlikely_degrees(segments, settings)
 
     scale = metres_per_unit(points, crs) if crs else np.ones(points.shape[1])
