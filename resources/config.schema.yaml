@@ -199,6 +199,14 @@ properties:
           kinds: [network]
           type: [string, 'null']
           default: null
+        crossings:
+          kinds: [network]
+          enum: [auto, junctions, bridges]
+          default: auto
+        straight_edges:
+          kinds: [network]
+          type: boolean
+          default: false
         network_type:
           kinds: [network]
           enum: [all, drive, walk, bike]
