@@ -130,6 +130,15 @@ properties:
           minItems: 2
           maxItems: 3
           default: null
+        unit:
+          kinds: [swc, mask, network]
+          type: [string, 'null']
+          enum: [pm, angstrom, nm, um, mm, cm, inch, m, km, px, "\xB5m", "\u03BCm", micron, microns, pixel, pixels, voxel,
+            voxels, in, inches, "\xE5", picometre, picometres, picometer, picometers, nanometre, nanometres, nanometer,
+            nanometers, micrometre, micrometres, micrometer, micrometers, millimetre, millimetres, millimeter, millimeters,
+            centimetre, centimetres, centimeter, centimeters, metre, metres, meter, meters, kilometre, kilometres, kilometer,
+            kilometers, null]
+          default: null
         project_xy:
           kinds: [swc, mask, network]
           type: boolean
@@ -166,6 +175,17 @@ properties:
             anyOf:
             - enum: [axon, dendrite, basal, apical]
             - {type: integer}
+          minItems: 1
+          default: null
+        channel:
+          kinds: [mask]
+          type: [integer, 'null']
+          minimum: 1
+          default: null
+        mask_values:
+          kinds: [mask]
+          type: [array, 'null']
+          items: {type: string, pattern: '^(-?\d+(\.\d+)?|#[0-9a-fA-F]{6})$'}
           minItems: 1
           default: null
         threshold:

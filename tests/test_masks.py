@@ -8,7 +8,7 @@ from scipy import ndimage
 from morphograph import InputError, measure, read_graph
 from morphograph.config.settings import Reading
 from morphograph.graph.skeleton import skeleton_segments
-from morphograph.readers import image
+from morphograph.readers import raster
 from morphograph.readers.mask import load_mask, read_objects
 
 
@@ -182,7 +182,7 @@ def test_oversized_and_broken_images_are_refused(tmp_path, monkeypatch):
         (tmp_path / name).write_bytes(b"not an image")
         with pytest.raises(InputError, match="not a readable"):
             read_graph(tmp_path / name)
-    monkeypatch.setattr(image, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(raster, "MAX_PIXELS", 1000)
     with pytest.raises(InputError, match="the limit is 1,000"):
         graph_of(tmp_path, MASK)
 

@@ -16,11 +16,12 @@ snakemake: Any
 
 with running(snakemake) as job:
     reading, kept = job.params.reading, load_design(snakemake.input.design).samples
-    paths = {member.sample: member.path for member in job.params.members}
-    mask_of, index = lru_cache(1)(lambda path: load_mask(path, reading)), {}
+    members = {member.sample: member for member in job.params.members}
+    mask_of, index = lru_cache(1)(lambda row: load_mask(members[row].path, members[row].own(reading))), {}
     for batch in snakemake.input.graphs:
         for name, graph in job.each(load_levels(batch).get("full", {}), kept):
             index[name] = f"overlays/{file_name(name)}.png"
-            picture = draw_overlay(*mask_of(paths[row_of(name, reading)]), graph, crop=reading.objects == "each")
+            mask = mask_of(row_of(name, reading))
+            picture = draw_overlay(mask.pixels, mask.spacing, graph, crop=reading.objects == "each")
             picture.save(job.claim(job.folder / index[name]), bits=2)
     write_text(snakemake.output.index, json.dumps(index))

@@ -5,9 +5,11 @@ from typing import Literal
 
 from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, MODELS, REDUCTION_METHODS
 from morphograph.config.fields import section, setting
+from morphograph.config.units import SPELLINGS
 
 SWC, MASK, NETWORK, WARP, TABLE = ["swc"], ["mask"], ["network"], ["warp"], ["table"]
 GRAPHS = [*SWC, *MASK, *NETWORK]
+NUMBER_OR_COLOUR = r"^(-?\d+(\.\d+)?|#[0-9a-fA-F]{6})$"
 Query = dict[str, tuple[str, ...]]
 Transform = Literal["exp", "inverse"]
 
@@ -40,6 +42,7 @@ class Reading:
     """From a file to a graph."""
 
     voxel_size: tuple[float, ...] | None = setting(None, minItems=2, maxItems=3, items={"exclusiveMinimum": 0})
+    unit: str | None = setting(None, enum=[*SPELLINGS], type=["string", "null"])
     project_xy: bool = False
     components: Literal["join", "largest"] | None = None
     max_gap: float | None = setting(None, minimum=0)
@@ -51,6 +54,8 @@ class Reading:
         None, kinds=SWC, minItems=1
     )
 
+    channel: int | None = setting(None, kinds=MASK, minimum=1)
+    mask_values: tuple[str, ...] | None = setting(None, kinds=MASK, minItems=1, items={"pattern": NUMBER_OR_COLOUR})
     threshold: float | None = setting(None, kinds=MASK)
     foreground: Literal["auto", "bright", "dark"] = setting("auto", kinds=MASK)
     closing: int = setting(0, kinds=MASK, minimum=0, maximum=50)
@@ -67,6 +72,12 @@ class Reading:
     def joins_pieces(self, kind: str) -> bool:
         """Whether separate pieces are bridged. Unless `components` says otherwise, networks keep just the longest."""
         return self.components == "join" if self.components else kind != "network"
+
+    def conflict(self) -> str:
+        """Why these settings cannot go together; empty if they can."""
+        if self.mask_values and self.threshold is not None:
+            return "`mask_values` and `threshold` both say which pixels are the object. Remove one."
+        return ""
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,11 @@ import math
 from morphograph.config.catalogue import FEATURE_SETS, load
 from morphograph.config.schema import checked
 from morphograph.config.settings import Measuring
+from morphograph.config.units import default_bending_scale
 from morphograph.errors import InputError, suggest
 from morphograph.graph.shape import ShapeGraph
 
 Features = dict[str, float]
-
-DEFAULT_BENDING_SCALE = 3.0
-DEFAULT_BENDING_SCALE_IN_METRES = 10.0
 
 
 def measure(graph: ShapeGraph, feature_set: str = "invariant", *, bending_scale: float | None = None) -> Features:
@@ -28,7 +26,7 @@ def measure(graph: ShapeGraph, feature_set: str = "invariant", *, bending_scale:
         The name of a set, such as "invariant" or "extended". docs/features.md defines them all.
     bending_scale
         The length, in the graph's unit, over which corners are spread for the bending energy. Local angles are taken
-        over twice this length. The default is 10 for a graph in metres and 3 for any other.
+        over twice this length. The default is 3 um, 3 mm or 10 m, as suits the data, and 3 without a unit.
 
     Returns
     -------
@@ -51,7 +49,7 @@ def measure(graph: ShapeGraph, feature_set: str = "invariant", *, bending_scale:
 def bending_scale_for(graph: ShapeGraph, given: float | None) -> float:
     """The given scale, checked, or else the default for the graph's unit."""
     if given is None:
-        return DEFAULT_BENDING_SCALE_IN_METRES if graph.info.get("unit") == "m" else DEFAULT_BENDING_SCALE
+        return default_bending_scale(graph.info.get("unit"), graph.info.get("pixel"))
     # The schema is too slow to consult for every graph of a cohort.
     if type(given) in (int, float) and 0 < given < math.inf:
         return given

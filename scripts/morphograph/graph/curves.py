@@ -66,6 +66,11 @@ def spread(graph: ShapeGraph, count: int) -> tuple[Array, Array]:
 
 def smooth(graph: ShapeGraph, scale: float) -> ShapeGraph:
     """Gaussian smoothing of each branch over `scale` of arc length, with its ends pinned."""
+    return normal_form(to_segments(replace(graph, points=smoothed_points(graph, scale))), np.arange(graph.n_nodes))
+
+
+def smoothed_points(graph: ShapeGraph, scale: float) -> Array:
+    """Where `smooth` moves each of the graph's points."""
     points = graph.points.copy()
     arc = np.zeros(len(points))
     arc[graph.step_starts + 1] = graph.step_lengths
@@ -73,7 +78,7 @@ def smooth(graph: ShapeGraph, scale: float) -> ShapeGraph:
     is_loop = graph.chords < graph.arc_lengths / _LOOP_LENGTH_IN_CHORDS
     scales = np.where(is_loop, np.minimum(scale, graph.arc_lengths / _LOOP_LENGTH_IN_SCALES), scale)
     _smooth(graph.points, np.cumsum(arc), graph.offsets, scales, points)
-    return normal_form(to_segments(replace(graph, points=points)), np.arange(graph.n_nodes))
+    return points
 
 
 @njit(cache=True, fastmath=True)

@@ -1,4 +1,4 @@
-"""A boolean array to the segments of its skeleton. Coordinates are array indices."""
+"""A boolean array to the segments of its skeleton. Coordinates are array indices times the spacing."""
 
 from dataclasses import replace
 
@@ -11,10 +11,16 @@ from skimage.morphology import skeletonize
 from morphograph.arrays import Array, group_means, norms
 from morphograph.errors import check_limit
 from morphograph.graph.normal import Segments, component_labels, normal_form, spanning_links, to_segments
+from morphograph.graph.peeling import centre_lines
+from morphograph.graph.sections import links_between_sections, within_slices, without_grazing_loops, without_terraces
 from morphograph.graph.shape import ShapeGraph
+from morphograph.graph.tips import with_centred_tips
 
 MAX_SKELETON_PIXELS = 5_000_000
 MAX_REFINED_VOXELS = 30_000_000
+MAX_PEELED_VOXELS = 50_000_000
+# Voxels whose sides differ by less than this factor are thinned as cubes.
+_MAX_CUBE_ASPECT = 1.1
 # A voxel shows that thinning lost its object when it is this many radii, plus the slack in voxels, from the skeleton.
 _LOST_RADII = 3
 _LOST_SLACK = 4
@@ -39,18 +45,36 @@ def tree_of(points: Array) -> KDTree:
     return KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
 
 
-def skeleton_segments(mask: Array, spacing: Array, min_pixels: int) -> Segments:
-    """The skeleton without its small fragments, with the distance to the background as radius."""
+def _is_anisotropic(spacing: Array) -> bool:
+    """Whether voxels are too far from cubes for ordinary thinning."""
+    return bool(spacing.max() > _MAX_CUBE_ASPECT * spacing.min())
+
+
+def skeleton_segments(mask: Array, spacing: Array, min_pixels: int, max_gap: float = 0) -> Segments:
+    """The skeleton without its small fragments, with the distance to the background as radius.
+
+    A line that slips between coarse slices is followed across gaps of up to `max_gap`.
+    """
     shore = tree_of(where(_shore(mask)) * spacing)
-    points, links = _thin(mask)
-    if mask.ndim == 3:
-        points, links = _restore_lost(mask, points, links)
+    if mask.ndim == 3 and _is_anisotropic(spacing):
+        points, links = _peel(mask, spacing, shore, min_pixels, max_gap)
+    elif mask.ndim == 3:
+        points, links = _restore_lost(mask, *_thin(mask))
+    else:
+        points, links = _thin(mask)
     pixel_length = float(norms((points[links[:, 0]] - points[links[:, 1]]) * spacing).sum())
     labels = component_labels(len(points), links)
     fragment_sizes = np.bincount(labels, minlength=1)
     links = links[fragment_sizes[labels[links[:, 0]]] >= min_pixels]
     radii, _ = shore.query(points * spacing)
     return Segments(points * spacing, links, radii, info={"length_read": pixel_length})
+
+
+def refined_in_3d(segments: Segments, mask: Array, spacing: Array) -> Segments:
+    """Undo what coarse slices do to the skeleton of a stack, and put its tips where the tubes end."""
+    if _is_anisotropic(spacing):
+        segments = without_terraces(without_grazing_loops(segments, spacing), spacing)
+    return with_centred_tips(segments, where(mask), where(_shore(mask)), spacing)
 
 
 def _shore(mask: Array) -> Array:
@@ -65,8 +89,37 @@ def _shore(mask: Array) -> Array:
 
 def _thin(mask: Array) -> tuple[Array, Array]:
     """The skeleton's pixels, and the links between those that touch."""
-    skeleton = skeletonize(_without_stairs(mask) if mask.ndim == 2 else mask)
-    check_limit(np.count_nonzero(skeleton), MAX_SKELETON_PIXELS, "skeleton pixels", "Crop it, or remove its noise.")
+    return _linked(skeletonize(_without_stairs(mask) if mask.ndim == 2 else mask))
+
+
+def _peel(mask: Array, spacing: Array, shore: KDTree, min_pixels: int, max_gap: float) -> tuple[Array, Array]:
+    """As `_thin`, for voxels that are not cubes."""
+    check_limit(np.count_nonzero(mask), MAX_PEELED_VOXELS, "object voxels that are not cubes", "Crop or downsample it.")
+    voxels, apart = where(mask), within_slices(spacing)
+    half_widths, _ = tree_of(shore.data / spacing * apart).query(voxels * apart)
+    if max_gap:
+        added = np.unique(links_between_sections(mask, voxels, half_widths, spacing, min_pixels, max_gap), axis=0)
+        added = added[~mask[tuple(added.T)]]
+        voxels, half_widths = np.concatenate([voxels, added]), np.append(half_widths, np.zeros(len(added)))
+    radii = np.maximum(shore.query(voxels * spacing)[0], spacing.min())
+    # Coarse slices give many voxels one radius. The width within the slice tells which of them are central.
+    depths = radii + half_widths
+    lines = centre_lines(voxels, spacing, radii, depths)
+
+    core = np.zeros_like(mask)
+    core[tuple(voxels[lines.core].T)] = True
+    in_scan_order = lines.core[np.lexsort(voxels[lines.core].T[::-1])]
+    used, links = np.unique(np.concatenate([lines.links, in_scan_order[_linked(core)[1]]]), return_inverse=True)
+    _check_size(len(used))
+    return voxels[used].astype(float), links.reshape(-1, 2)
+
+
+def _check_size(pixels: int) -> None:
+    check_limit(pixels, MAX_SKELETON_PIXELS, "skeleton pixels", "Crop it, or remove its noise.")
+
+
+def _linked(skeleton: Array) -> tuple[Array, Array]:
+    _check_size(int(np.count_nonzero(skeleton)))
     points = where(skeleton).astype(float)
     if not _any_touch(points):
         return points, np.empty((0, 2), np.int64)  # skan raises when no two pixels touch

@@ -12,6 +12,7 @@ FORMATS = {
     **dict.fromkeys([".osm", ".osm.bz2", ".osm.gz", ".pbf"], ("network", "osm")),
     **dict.fromkeys([".gpkg", ".geojson", ".shp", ".fgb"], ("network", "lines")),
     **dict.fromkeys([".png", ".tif", ".tiff", ".gif", ".bmp", ".jpg", ".jpeg", ".nii", ".nii.gz"], ("mask", "mask")),
+    **dict.fromkeys([".nrrd", ".nhdr"], ("mask", "mask")),
 }
 PICKLES = (".pkl", ".pickle", ".gpickle", ".pkl.gz", ".gpickle.gz")
 

@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, MAX_EMBEDDED, MODELS, REDUCTION_METHODS
 from morphograph.errors import InputError
 from morphograph.io.files import InputFile
-from morphograph.io.formats import format_of
+from morphograph.io.formats import ending, format_of
+from morphograph.io.nrrd_header import data_file_of
 from morphograph.io.sheets import Row, Sheet, number, read_sheet
 from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_problems, possible_analyses
 from morphograph.plan.batches import make_batches, megabytes
@@ -15,6 +16,7 @@ from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import Job, JobList, Output, module_of
 from morphograph.study.design import Design
 from morphograph.study.members import FileFinder, Member
+from morphograph.study.voxel_sizes import COLUMN, voxel_size_in
 
 # Gromov-Wasserstein distances are shared out among jobs.
 PAIRS_PER_JOB, MAX_DISTANCE_JOBS = 1500, 500
@@ -43,6 +45,8 @@ class GraphDataset(Dataset):
     def setting_problems(self) -> Iterator[str]:
         """Also a missing PyTorch, and a sheet of places that cannot be read."""
         yield from super().setting_problems()
+        if conflict := self.settings.reading.conflict():
+            yield conflict
         if self._networks and not self.run.with_conda and not find_spec("torch"):
             yield (
                 f"the model '{self._networks[0]}' needs PyTorch, which is not installed. Run `pip install \".[deep]\"` "
@@ -64,7 +68,7 @@ class GraphDataset(Dataset):
         return sheet
 
     def member(self, finder: FileFinder, row: Row, line: int) -> Member | None:
-        """A file of the dataset's kind, and for tiles their centre."""
+        """A file of the dataset's kind, with its own voxel size, and for tiles their centre."""
         member = finder.member(row, "path", line)
         if member is None:
             return None
@@ -72,6 +76,7 @@ class GraphDataset(Dataset):
             format_of(member.path, self.settings.kind)
         except InputError as error:
             finder.note(line, f"{member.written} {error.message}")
+        member = _with_data_file(_with_voxel_size(member, finder, row, line))
         if member.path.lower().endswith(".shp") and os.path.exists(crs_file := f"{member.path[:-4]}.prj"):
             member = member._replace(companions=(InputFile(crs_file),))
         if not self.settings.reading.tile_size:
@@ -103,7 +108,12 @@ class GraphDataset(Dataset):
         check = jobs.add(
             self.check_step,
             inputs={"records": [job["records"] for job in readers.values()]},
-            params={"study": self.planned_study, "reduce": settings.measuring.reduce},
+            params={
+                "study": self.planned_study,
+                "reduce": settings.measuring.reduce,
+                "unit": settings.reading.unit,
+                "has_bending_scale": settings.measuring.bending_scale is not None,
+            },
         )
         design, full = check["design"], {batch: job["graphs"] for batch, job in readers.items()}
         analyses = AnalysisPlanner(jobs, settings.analysing, self.checked.design, design, self.run.seed)
@@ -212,3 +222,21 @@ class GraphDataset(Dataset):
     def _plan_overlays(self, jobs: JobList, full: Store, design: Output) -> Output:
         params = {"members": self.checked.members, "reading": self.settings.reading}
         return jobs.add("overlay_masks", inputs={"graphs": list(full.values())}, params=params, gate=design)["index"]
+
+
+def _with_voxel_size(member: Member, finder: FileFinder, row: Row, line: int) -> Member:
+    try:
+        return member._replace(voxel_size=voxel_size_in(row.get(COLUMN, "")))
+    except InputError as error:
+        finder.note(line, error.message)
+        return member
+
+
+def _with_data_file(member: Member) -> Member:
+    """A detached NRRD header's voxels are in another file. If either cannot be read, the reading job says so."""
+    if ending(member.path) != ".nhdr" or not os.access(member.path, os.R_OK):
+        return member
+    data_file = data_file_of(member.path)
+    if data_file is None or not os.path.isfile(data_file):
+        return member
+    return member._replace(companions=(InputFile(data_file),), size=os.path.getsize(data_file))

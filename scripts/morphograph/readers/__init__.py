@@ -10,12 +10,15 @@ from typing import Any
 
 from morphograph.config.schema import checked
 from morphograph.config.settings import DatasetSettings, Reading
+from morphograph.config.units import unit_named
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.formats import format_of
 from morphograph.readers.faults import exposing_machine_faults
 from morphograph.readers.finishing import finish
 from morphograph.readers.geography import place
+from morphograph.readers.scale import in_unit
+from morphograph.study.graph_checks import unit_remedy
 
 
 def read_graph(
@@ -34,8 +37,8 @@ def read_graph(
         An SWC trace, a 2D or 3D mask, a GraphML file, an OpenStreetMap extract or a layer of lines. Its ending
         says which.
     voxel_size
-        The length of one step of the file's coordinates along x, y and, in 3D, z. By default it is 1, or what the
-        header of a NIfTI mask records. A network with a CRS is always measured in metres.
+        The length of one step of the file's coordinates along x, y and, in 3D, z. By default it is 1, or what an
+        ImageJ, OME, NIfTI or NRRD file states. A network with a CRS is measured in metres, or in `unit`.
     centre
         The (lat, lon) of the tile to cut from a network when `tile_size` is set.
     kind
@@ -44,15 +47,15 @@ def read_graph(
     **settings
         A dataset's reading settings, with the names and defaults that they have in the config.
 
-        - Any kind: `project_xy`, `components`, `max_gap`, `min_fragment`, `smoothing`, `prune_spurs`.
+        - Any kind: `unit`, `project_xy`, `components`, `max_gap`, `min_fragment`, `smoothing`, `prune_spurs`.
         - Traces: `neurites`.
-        - Masks: `threshold`, `foreground`, `closing`, `min_pixels`.
+        - Masks: `channel`, `mask_values`, `threshold`, `foreground`, `closing`, `min_pixels`.
         - Networks: `crs`, `layer`, `network_type`, `tile_size`.
 
     Returns
     -------
     ShapeGraph
-        Its `info` records how many pieces the file had, and the length that was read, added and lost.
+        Its `info` records its unit, how many pieces the file had, and the length that was read, added and lost.
 
     Raises
     ------
@@ -65,7 +68,11 @@ def read_graph(
         raise InputError("read_graph returns one graph. For each object, use morphograph.readers.mask.read_objects.")
     if kind is not None:
         kind = checked(DatasetSettings, kind=kind).kind
-    return read_whole(path, chosen, kind, centre)
+    graph = read_whole(path, chosen, kind, centre)
+    found, wanted = graph.info.get("unit"), unit_named(chosen.unit)
+    if wanted and found != wanted:
+        raise InputError(f"is in {found}, but `unit` is {wanted}. {unit_remedy({found, wanted})}", path)
+    return graph
 
 
 def read_whole(
@@ -77,4 +84,4 @@ def read_whole(
     with exposing_machine_faults(path), reading(path, f"{kind} file"):
         content = reader.read(path, settings)
         segments = place(content, settings, centre) if kind == "network" else content
-        return finish(segments, kind, settings)
+        return finish(in_unit(segments, settings), kind, settings)

@@ -20,7 +20,7 @@ def read_batch(members: Iterable[Member], kind: str, settings: Reading) -> tuple
     graphs: dict[str, ShapeGraph] = {}
 
     def read(member: Member) -> list[Record]:
-        found = _graphs_of(member, kind, settings)
+        found = _graphs_of(member, kind, member.own(settings))
         graphs.update(found)
         return [_record(name, member.sample, graph) for name, graph in found.items()]
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.errors import InputError
+from morphograph.errors import InputError, listing
 
-RGBA_CHANNELS = 4
 # An opaque part that covers less of the image than this is a drawing, whatever its colours.
 MAX_DRAWING_SHARE = 0.4
 # A pixel is light above this share of the way from the lowest value to the highest.
@@ -22,6 +21,8 @@ SAMPLED_PIXELS = 200_000
 MIN_BACKGROUND_SHARE = 0.4
 MAX_CLASSES = 16
 MIN_FLAT_SHARE = 0.95
+# A class is tissue rather than object if it covers this much of the image, and this much of the others' outline.
+MIN_TISSUE_SHARE, MIN_HELD_SHARE = 0.05, 0.75
 
 # A blurred mask, in contrasts from 0 (background) to 1. Those between the two grey levels belong to neither.
 OBJECT_CONTRAST = 0.5
@@ -32,9 +33,9 @@ MIN_MEDIAN_INSIDE = 0.85
 MAX_MEAN_OUTSIDE = 0.05
 
 
-def foreground(pixels: Array, threshold: float | None = None, side: str = "auto") -> Array:
+def foreground(pixels: Array, has_alpha: bool, threshold: float | None = None, side: str = "auto") -> Array:
     """The object as a boolean array. `pixels` ends in a channel axis; `side` is `bright`, `dark` or `auto`."""
-    pixels, opaque = _split_alpha(_plain_numbers(pixels))
+    pixels, opaque = split_alpha(_plain_numbers(pixels), has_alpha)
     if opaque is not None:
         colours = pixels[opaque]
         if threshold is None and _is_drawing(colours, opaque):
@@ -55,11 +56,11 @@ def _plain_numbers(pixels: Array) -> Array:
     return np.nan_to_num(pixels) if pixels.dtype.kind == "f" else pixels
 
 
-def _split_alpha(pixels: Array) -> tuple[Array, Array | None]:
+def split_alpha(pixels: Array, has_alpha: bool) -> tuple[Array, Array | None]:
     """The colour channels, and which pixels are opaque if some are not."""
-    if pixels.shape[-1] != RGBA_CHANNELS:
+    if not has_alpha:
         return pixels, None
-    colours, alpha = pixels[..., :3], pixels[..., 3]
+    colours, alpha = pixels[..., :-1], pixels[..., -1]
     least, most = alpha.min(), alpha.max()
     if least == most:
         return colours, None
@@ -102,11 +103,19 @@ def _unlike_background(channels: list[Array], side: str) -> Array:
         if np.count_nonzero(mask) == np.count_nonzero(channels[0] == ink):
             return mask
 
-    codes = _colour_codes(channels)
+    codes = colour_codes(channels)
     colours, counts = _sampled_colours(codes)
     if len(colours) <= 2:
         darkest, lightest = colours[0], colours[-1]
         return codes != (darkest if side == "bright" else lightest)
+
+    if len(colours) <= MAX_CLASSES and _has_second_background(codes, colours, counts):
+        places = [np.argmax(codes == colour) for colour in colours]
+        names = colour_names(np.column_stack([channel.ravel()[places] for channel in channels]))
+        raise InputError(
+            f"has the values {names}, and more than one looks like a background, such as tissue and what lies outside "
+            "it. Name the object's in `mask_values`."
+        )
 
     labelled = codes != colours[counts.argmax()]
     has_one_background = counts.max() > MIN_BACKGROUND_SHARE * counts.sum()
@@ -115,6 +124,35 @@ def _unlike_background(channels: list[Array], side: str) -> Array:
 
     difference = np.maximum.reduce([np.abs(channel.astype(np.float32) - background) for channel in channels])
     return _denoised(difference / (float(high) - float(low)))
+
+
+def colour_names(colours: Array) -> str:
+    """Rows of channel values, as `mask_values` takes them."""
+    if (colours == colours[:, :1]).all():
+        return listing((f"{value:.10g}" for value in colours[:, 0].tolist()), MAX_CLASSES)
+    eight_bit = colours >> 8 if colours.dtype == np.uint16 else colours
+    return listing((f"#{colour.tobytes().hex()}" for colour in eight_bit[:, :3].astype(np.uint8)), MAX_CLASSES)
+
+
+def _has_second_background(codes: Array, colours: Array, counts: Array) -> bool:
+    """Whether another class than the commonest frames the image, or is large and holds the remaining classes."""
+    second, first = np.argsort(counts, kind="stable")[-2:]
+    rim = _border(codes) if codes.ndim == 2 else np.concatenate([_border(plane) for plane in codes])
+    if any(np.mean(rim == colour) > 0.5 for colour in np.delete(colours, first)):
+        return True
+    if counts[second] < MIN_TISSUE_SHARE * counts.sum():
+        return False
+    in_first, in_second = codes == colours[first], codes == colours[second]
+    rest = ~(in_first | in_second)
+    is_thin = _contacts(rest, ~rest) / np.count_nonzero(rest) > _contacts(in_second, ~in_second) / in_second.sum()
+    return bool(is_thin and _contacts(rest, in_second) > MIN_HELD_SHARE * _contacts(rest, ~rest))
+
+
+def _contacts(a: Array, b: Array) -> int:
+    """How many times a pixel of `a` is beside one of `b` in a row or a column."""
+    in_rows = np.count_nonzero((a[..., 1:] & b[..., :-1]) | (b[..., 1:] & a[..., :-1]))
+    in_columns = np.count_nonzero((a[..., 1:, :] & b[..., :-1, :]) | (b[..., 1:, :] & a[..., :-1, :]))
+    return int(in_rows + in_columns)
 
 
 def _has_light_background(channels: list[Array], low: Any, high: Any) -> bool:
@@ -128,7 +166,7 @@ def _border(values: Array) -> Array:
     return np.concatenate([values.take([0, -1], axis=axis).ravel() for axis in range(values.ndim)])
 
 
-def _colour_codes(channels: list[Array]) -> Array:
+def colour_codes(channels: list[Array]) -> Array:
     """One number for each pixel: r + 257 g + 257^2 b. The weights only need to keep distinct colours apart."""
     if len(channels) == 1:
         return channels[0]

@@ -5,21 +5,23 @@ Arrays run ([z,] y, x) and graphs (x, y[, z]), so coordinates are reversed on th
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from morphograph.arrays import Array
 from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
 from morphograph.graph.shape import ShapeGraph
-from morphograph.graph.skeleton import skeleton_segments, tidy_junctions, tree_of
+from morphograph.graph.skeleton import refined_in_3d, skeleton_segments, tidy_junctions, tree_of
 from morphograph.readers.faults import exposing_machine_faults
 from morphograph.readers.finishing import finish
-from morphograph.readers.foreground import foreground
 from morphograph.readers.image import load_image
-from morphograph.readers.scale import scale_of
+from morphograph.readers.objects import FieldObject, connected_objects, labelled_objects
+from morphograph.readers.raster import Raster
+from morphograph.readers.scale import voxel_size_of
+from morphograph.readers.selection import chosen_layers, mask_of
 
 # The cover of a mask is judged on about this many of its pixels.
 COVER_PIXELS = 2000
@@ -31,55 +33,72 @@ class NoSkeletonError(InputError):
     """The mask holds only specks."""
 
 
-def load_mask(path: StrPath, settings: Reading) -> tuple[Array, Array]:
-    """The object's pixels after closing, and the spacing of each array axis."""
+class Mask(NamedTuple):
+    """The object's pixels, the spacing of each array axis, and the unit of that if it has a name."""
+
+    pixels: Array
+    spacing: Array
+    unit: str | None
+
+
+def load_mask(path: StrPath, settings: Reading) -> Mask:
+    """All that the settings take for the object, after closing."""
+    _, mask = _load(path, settings)
+    return mask._replace(pixels=_closed(mask.pixels, settings.closing))
+
+
+def _load(path: StrPath, settings: Reading) -> tuple[Raster, Mask]:
     with exposing_machine_faults(path):
-        image = load_image(path)
-    mask = foreground(image.pixels, settings.threshold, settings.foreground)
-    if image.voxel_size and not settings.voxel_size:
-        voxel_size = image.voxel_size
-    else:
-        voxel_size = scale_of(settings, mask.ndim, has_depth=mask.ndim == 3)
-    if settings.closing:
-        mask = _closed(mask, settings.closing)
-    return np.ascontiguousarray(mask), np.array(voxel_size[::-1], float)
+        raster = chosen_layers(load_image(path), settings)
+    voxel_size, unit = voxel_size_of(raster.calibration, settings, raster.dim)
+    return raster, Mask(np.ascontiguousarray(mask_of(raster, settings)), np.array(voxel_size[::-1], float), unit)
 
 
 def read(path: StrPath, settings: Reading) -> Segments:
     """The skeleton of all that the mask holds."""
-    mask, spacing = load_mask(path, settings)
-    return _skeleton(mask, spacing, settings.min_pixels, area_fraction=np.count_nonzero(mask) / mask.size)
+    mask = load_mask(path, settings)
+    return _skeleton(mask, settings, area_fraction=np.count_nonzero(mask.pixels) / mask.pixels.size)
 
 
 def read_objects(path: StrPath, settings: Reading) -> Iterator[tuple[int, ShapeGraph]]:
-    """Each connected object with its number in scan order. Specks with no skeleton of `min_pixels` are passed over."""
+    """Each label, or in a plain mask each connected object, with its number. Mere specks are passed over."""
     with reading(path, "mask"):
-        mask, spacing = load_mask(path, settings)
-        numbers, _ = ndimage.label(mask, structure=np.ones((3,) * mask.ndim))
-        for number, box in enumerate(ndimage.find_objects(numbers), 1):
-            own = numbers[box] == number
+        raster, mask = _load(path, settings)
+        for number, box, own in _objects(raster, mask.pixels, settings):
             if np.count_nonzero(own) < settings.min_pixels:
                 continue
             try:
-                segments = _skeleton(np.pad(own, MARGIN), spacing, settings.min_pixels)
+                segments = _skeleton(mask._replace(pixels=np.pad(own, MARGIN)), settings)
             except NoSkeletonError:
                 continue
-            corner = np.array([side.start - MARGIN for side in box]) * spacing
+            corner = np.array([side.start - MARGIN for side in box]) * mask.spacing
             in_field = replace(segments, vertices=segments.vertices + corner[::-1])
             yield number, finish(in_field, "mask", settings)
 
 
+def _objects(raster: Raster, mask: Array, settings: Reading) -> Iterator[FieldObject]:
+    """What passes a threshold has no labels. Labels are closed one by one, so that they stay apart."""
+    labels = labelled_objects(raster, mask) if settings.threshold is None else None
+    if labels is None:
+        return connected_objects(_closed(mask, settings.closing))
+    return (label._replace(pixels=_closed(label.pixels, settings.closing)) for label in labels)
+
+
 def _closed(mask: Array, radius: int) -> Array:
+    if not radius:
+        return mask
     from skimage.morphology import ball, closing, disk
 
     footprint = disk(radius) if mask.ndim == 2 else ball(radius)
     # Padded, so that closing neither eats nor thickens what touches the border.
     padded = closing(np.pad(mask, radius), footprint, mode="constant")
-    return padded[(slice(radius, -radius),) * mask.ndim]
+    return np.ascontiguousarray(padded[(slice(radius, -radius),) * mask.ndim])
 
 
-def _skeleton(mask: Array, spacing: Array, min_pixels: int, **facts: float) -> Segments:
-    segments = skeleton_segments(mask, spacing, min_pixels)
+def _skeleton(mask: Mask, settings: Reading, **facts: float) -> Segments:
+    pixels, spacing, min_pixels = mask.pixels, mask.spacing, settings.min_pixels
+    max_gap = np.inf if settings.max_gap is None else settings.max_gap
+    segments = skeleton_segments(pixels, spacing, min_pixels, max_gap if settings.joins_pieces("mask") else 0)
     if not len(segments.links):
         raise NoSkeletonError(
             f"its skeleton has no piece of {min_pixels} pixels or more. Check the mask, or lower `min_pixels`."
@@ -87,11 +106,14 @@ def _skeleton(mask: Array, spacing: Array, min_pixels: int, **facts: float) -> S
     info = {
         **segments.info,
         **facts,
-        "area": float(np.count_nonzero(mask) * spacing.prod()),
-        "mask_cover": _cover(mask, spacing, segments),
-        "pixel": float(spacing.mean()),
+        "area": float(np.count_nonzero(pixels) * spacing.prod()),
+        "mask_cover": _cover(pixels, spacing, segments),
+        "pixel": float(np.sort(spacing)[:2].mean()),  # within a slice
+        **({"unit": mask.unit} if mask.unit else {}),
     }
     tidied = tidy_junctions(segments, float(spacing.min()))
+    if pixels.ndim == 3:
+        tidied = refined_in_3d(tidied, pixels, spacing)
     return replace(tidied, vertices=tidied.vertices[:, ::-1], info=info)
 
 

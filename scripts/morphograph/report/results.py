@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from morphograph.config.settings import DatasetSettings
+from morphograph.config.units import MICROMETRES, PIXELS, SPELLINGS
 from morphograph.io.tables import read_table
 from morphograph.plan.receipts import Receipt
 from morphograph.report.style import ordered_groups
@@ -73,9 +74,11 @@ class Results:
         """Of length; empty for a table of features."""
         if "graphs" not in self.files:
             return ""
-        if self.is_image and (self.kept["pixel"] == 1).all():
-            return "px"
-        return "m" if "unit" in self.kept and (self.kept["unit"] == "m").all() else "units"
+        # The sheet may have a column of this name too.
+        units = set(self.kept.get("unit", ()))
+        if len(units) == 1 and units <= set(SPELLINGS):
+            return str(units.pop()).replace(MICROMETRES, "\N{MICRO SIGN}m")
+        return PIXELS if self.is_image and (self.kept["pixel"] == 1).all() else "units"
 
     @property
     def independent(self) -> str:

@@ -2,8 +2,10 @@
 
 import os
 import stat
+from dataclasses import replace
 from typing import NamedTuple
 
+from morphograph.config.settings import Reading
 from morphograph.io.files import InputFile
 from morphograph.io.sheets import Row
 
@@ -11,7 +13,7 @@ from morphograph.io.sheets import Row
 class Member(NamedTuple):
     """One row of the sheet. `written` is its path as the sheet gives it, which is how messages name the file.
 
-    `companions` are further files that reading it looks at.
+    `companions` are further files that reading it looks at. `voxel_size` is the row's own.
     """
 
     sample: str
@@ -21,6 +23,11 @@ class Member(NamedTuple):
     affine: str | None = None
     centre: tuple[float, float] | None = None
     companions: tuple[str, ...] = ()
+    voxel_size: tuple[float, ...] | None = None
+
+    def own(self, settings: Reading) -> Reading:
+        """The dataset's settings as they apply to this row."""
+        return replace(settings, voxel_size=self.voxel_size) if self.voxel_size else settings
 
 
 class FileFinder:
