@@ -193,14 +193,11 @@ def _is_beside(streams: _Streams, voxel: int, on_line: int, onward: Array) -> bo
 @njit(cache=True)
 def _trim_caps(on_branch: Array, positions: Array, radii: Array, outlet: Array, feeder: Array) -> None:
     """Move each tip from the surface to the centre of the last ball along its branch that holds it."""
-    streams_in = np.bincount(outlet[outlet != _NONE], minlength=len(outlet))
     branches_in = np.bincount(outlet[on_branch], minlength=len(outlet))
     for tip in np.flatnonzero(on_branch & (feeder == _NONE)):
         centre = voxel = tip
-        has_width = False  # a bare line ends where it is drawn
         while on_branch[voxel] and branches_in[voxel] <= 1:
-            has_width |= streams_in[voxel] > 1
-            if has_width and _distance(positions, tip, voxel) < radii[voxel] * (1 - 1e-9):
+            if _distance(positions, tip, voxel) < radii[voxel] * (1 - 1e-9):
                 centre = voxel
             voxel = outlet[voxel]
         voxel = tip

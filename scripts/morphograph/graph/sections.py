@@ -12,6 +12,8 @@ from morphograph.graph.normal import Segments, normal_form, spanning_links_by, t
 
 # Sections are linked across this many slice spacings in the plane, which a line of 20 degrees or steeper stays within.
 _MAX_SHIFT_IN_SLICES = 2.5
+# A graze is a branch of at most this many slice spacings that narrows to this radius.
+_GRAZE_IN_SLICES, _NECK_PIXELS = 2, 1.5
 # Slices that are this far apart are never each other's nearest.
 _FAR = 1e6
 
@@ -49,10 +51,11 @@ def without_grazing_loops(segments: Segments, spacing: Array) -> Segments:
     starts, depths = graph.offsets[:-1], graph.points[:, spacing.argmax()]
     changes_slice = np.maximum.reduceat(depths, starts) > np.minimum.reduceat(depths, starts)
     is_loop = graph.edges[:, 0] == graph.edges[:, 1]
-    longest = (spacing.max() + 2 * np.maximum.reduceat(graph.radii, starts)) * np.where(is_loop, 2, 1)
+    has_neck = np.minimum.reduceat(graph.radii, starts) <= _NECK_PIXELS * spacing.min()
+    longest = _GRAZE_IN_SLICES * spacing.max() * np.where(is_loop, 2, 1)
     short = np.flatnonzero(graph.arc_lengths <= longest)
     closes_loop = ~spanning_links_by(graph.arc_lengths[short], graph.n_nodes, graph.edges[short])
-    dropped = short[closes_loop & changes_slice[short]]
+    dropped = short[closes_loop & (changes_slice & has_neck)[short]]
     if len(dropped) in (0, graph.n_edges):
         return segments
     steps = to_segments(graph)

@@ -21,6 +21,8 @@ MAX_REFINED_VOXELS = 30_000_000
 MAX_PEELED_VOXELS = 50_000_000
 # Voxels whose sides differ by less than this factor are thinned as cubes.
 _MAX_CUBE_ASPECT = 1.1
+# A ready skeleton has about four background voxels beside each of its own, and any wider line fewer than this.
+_BARE_LINE_SHORE = 3.5
 # A voxel shows that thinning lost its object when it is this many radii, plus the slack in voxels, from the skeleton.
 _LOST_RADII = 3
 _LOST_SLACK = 4
@@ -55,11 +57,12 @@ def skeleton_segments(mask: Array, spacing: Array, min_pixels: int, max_gap: flo
 
     A line that slips between coarse slices is followed across gaps of up to `max_gap`.
     """
-    shore = tree_of(where(_shore(mask)) * spacing)
-    if mask.ndim == 3 and _is_anisotropic(spacing):
+    beside = where(_shore(mask))
+    shore = tree_of(beside * spacing)
+    if mask.ndim == 3 and _is_anisotropic(spacing) and shore.n < _BARE_LINE_SHORE * np.count_nonzero(mask):
         points, links = _peel(mask, spacing, shore, min_pixels, max_gap)
     elif mask.ndim == 3:
-        points, links = _restore_lost(mask, *_thin(mask))
+        points, links = _restore_lost(mask, *_thin(mask), beside)
     else:
         points, links = _thin(mask)
     pixel_length = float(norms((points[links[:, 0]] - points[links[:, 1]]) * spacing).sum())
@@ -152,14 +155,15 @@ def _any_touch(points: Array) -> bool:
     return False
 
 
-def _restore_lost(mask: Array, points: Array, links: Array) -> tuple[Array, Array]:
+def _restore_lost(mask: Array, points: Array, links: Array, shore: Array) -> tuple[Array, Array]:
     """3D thinning can eat a bar of even width whole. Such objects are thinned again at half the voxel size.
 
     There each voxel is a closed cell, 3 wide and sharing its faces, so every width is odd and the topology is the same.
     """
     objects, _ = ndimage.label(mask, np.ones((3, 3, 3)))
     boxes = dict(enumerate(ndimage.find_objects(objects), 1))
-    lost = [label for label in _lost_objects(mask, objects, points) if objects[boxes[label]].size < MAX_REFINED_VOXELS]
+    missed = _lost_objects(mask, objects, points, shore)
+    lost = [label for label in missed if objects[boxes[label]].size < MAX_REFINED_VOXELS]
     links = links[~np.isin(_labels_at(objects, points[links[:, 0]]), lost)]
     for label in lost:
         box = boxes[label]
@@ -176,7 +180,7 @@ def _labels_at(objects: Array, points: Array) -> Array:
     return objects[tuple(points.astype(int).T)]
 
 
-def _lost_objects(mask: Array, objects: Array, skeleton: Array) -> Array:
+def _lost_objects(mask: Array, objects: Array, skeleton: Array, shore: Array) -> Array:
     """The labels of objects with a voxel that is far from the skeleton, or nearest to another object's skeleton."""
     stride = max(np.count_nonzero(mask) // _SAMPLED_VOXELS, 1)
     voxels = where(mask)[::stride]
@@ -184,7 +188,7 @@ def _lost_objects(mask: Array, objects: Array, skeleton: Array) -> Array:
     if not len(skeleton):
         return np.unique(labels)
     gap, nearest = tree_of(skeleton).query(voxels)
-    radii, _ = tree_of(where(_shore(mask))).query(skeleton)
+    radii, _ = tree_of(shore).query(skeleton)
     far = gap > _LOST_RADII * radii[nearest] + _LOST_SLACK
     astray = (_labels_at(objects, skeleton)[nearest] != labels) & (gap > _LOST_SLACK)
     return np.unique(labels[far | astray])

@@ -10,8 +10,8 @@ from morphograph.graph.normal import Segments, normal_form, to_segments
 from morphograph.graph.sections import within_slices
 from morphograph.graph.shape import ShapeGraph
 
-# The end of a branch is this many radii long, plus the depth of a voxel.
-_END_RADII = 1.5
+# The end of a branch is this many times as long as its voxels reach from it, plus the depth of a voxel.
+_END_EXTENTS = 1.5
 # Voxels farther than this many radii from the skeleton belong to no part of it.
 _OWN_RADII = 5
 
@@ -21,21 +21,25 @@ def with_centred_tips(segments: Segments, voxels: Array, shore: Array, spacing: 
 
     `voxels` are the indices of the object, and `shore` those of the background beside it.
     """
-    positions, apart = voxels * spacing, within_slices(spacing)
+    apart = within_slices(spacing)
     shore_by_slice = KDTree(shore * apart, balanced_tree=False, compact_nodes=False)
     graph = normal_form(segments)
     assert graph.radii is not None
+    positions = voxels * spacing
     gaps, owners = KDTree(graph.points).query(positions)
     near = np.flatnonzero(gaps <= _OWN_RADII * graph.radii[owners] + spacing.max())
     by_owner = near[np.argsort(owners[near], kind="stable")]
     first = np.searchsorted(owners[by_owner], np.arange(len(graph.points) + 1))
+    # Optics stretch a tube along z, so its voxels may reach much farther than its radius.
+    extents = np.zeros(len(graph.points))
+    np.maximum.at(extents, owners[near], gaps[near])
 
     def voxels_of(stretch: Array) -> Array:
         return by_owner[first[stretch.min()] : first[stretch.max() + 1]]
 
     points, nodes = graph.points.copy(), graph.nodes.copy()
     for edge, side in np.argwhere(graph.degrees[graph.edges] == 1):
-        end, shaft = _end_and_shaft(graph, edge, side, spacing.max())
+        end, shaft = _end_and_shaft(graph, edge, side, _END_EXTENTS * extents + spacing.max())
         if not len(shaft):
             continue
         in_end, in_shaft = voxels_of(end), voxels_of(shaft)
@@ -49,13 +53,15 @@ def with_centred_tips(segments: Segments, voxels: Array, shore: Array, spacing: 
     return to_segments(replace(graph, points=points, nodes=nodes))
 
 
-def _end_and_shaft(graph: ShapeGraph, edge: int, side: int, depth: float) -> tuple[Array, Array]:
-    """The points of a branch's end from the tip inwards, and those of an equal stretch behind them."""
-    assert graph.radii is not None
+def _end_and_shaft(graph: ShapeGraph, edge: int, side: int, lengths: Array) -> tuple[Array, Array]:
+    """The points of a branch's end from the tip inwards, and those of an equal stretch behind them.
+
+    The end is as long as the greatest of `lengths` at its points.
+    """
     inwards = np.arange(graph.offsets[edge], graph.offsets[edge + 1])[:: -1 if side else 1]
     reach = np.maximum.accumulate(norms(graph.points[inwards] - graph.points[inwards[0]]))
-    is_past = reach > _END_RADII * np.maximum.accumulate(graph.radii[inwards]) + depth
-    count = min(max(np.count_nonzero(~is_past), 1), len(inwards) // 2)
+    is_past = reach > np.maximum.accumulate(lengths[inwards])
+    count = min(max(int(np.count_nonzero(~is_past)), 1), len(inwards) // 2)
     return inwards[:count], inwards[count : 2 * count]
 
 

@@ -20,13 +20,15 @@ from morphograph.readers.finishing import finish
 from morphograph.readers.image import load_image
 from morphograph.readers.objects import FieldObject, connected_objects, labelled_objects
 from morphograph.readers.raster import Raster
-from morphograph.readers.scale import voxel_size_of
+from morphograph.readers.scale import scaled, voxel_size_of
 from morphograph.readers.selection import chosen_layers, mask_of
 
 # The cover of a mask is judged on about this many of its pixels.
 COVER_PIXELS = 2000
 # The background that is put around an object cut from its field, in pixels.
 MARGIN = 1
+# Headers keep voxel sizes in single precision.
+SPACING_DECIMALS = 6
 
 
 class NoSkeletonError(InputError):
@@ -96,25 +98,31 @@ def _closed(mask: Array, radius: int) -> Array:
 
 
 def _skeleton(mask: Mask, settings: Reading, **facts: float) -> Segments:
-    pixels, spacing, min_pixels = mask.pixels, mask.spacing, settings.min_pixels
-    max_gap = np.inf if settings.max_gap is None else settings.max_gap
-    segments = skeleton_segments(pixels, spacing, min_pixels, max_gap if settings.joins_pieces("mask") else 0)
+    # Thinning has many ties. It works in steps of the finest axis, so that the unit's rounding decides none of them.
+    step = float(mask.spacing.min())
+    in_steps = np.round(mask.spacing / step, SPACING_DECIMALS)
+    segments = skeleton_segments(mask.pixels, in_steps, settings.min_pixels, _widest_gap(settings) / step)
     if not len(segments.links):
         raise NoSkeletonError(
-            f"its skeleton has no piece of {min_pixels} pixels or more. Check the mask, or lower `min_pixels`."
+            f"its skeleton has no piece of {settings.min_pixels} pixels or more. Check the mask, or lower `min_pixels`."
         )
     info = {
-        **segments.info,
         **facts,
-        "area": float(np.count_nonzero(pixels) * spacing.prod()),
-        "mask_cover": _cover(pixels, spacing, segments),
-        "pixel": float(np.sort(spacing)[:2].mean()),  # within a slice
+        "area": float(np.count_nonzero(mask.pixels) * mask.spacing.prod()),
+        "mask_cover": _cover(mask.pixels, in_steps, segments),
+        "pixel": float(np.sort(mask.spacing)[:2].mean()),  # within a slice
         **({"unit": mask.unit} if mask.unit else {}),
     }
-    tidied = tidy_junctions(segments, float(spacing.min()))
-    if pixels.ndim == 3:
-        tidied = refined_in_3d(tidied, pixels, spacing)
-    return replace(tidied, vertices=tidied.vertices[:, ::-1], info=info)
+    tidied = tidy_junctions(segments, pixel=1)
+    if mask.pixels.ndim == 3:
+        tidied = refined_in_3d(tidied, mask.pixels, in_steps)
+    return scaled(replace(tidied, vertices=tidied.vertices[:, ::-1], info=segments.info | info), step)
+
+
+def _widest_gap(settings: Reading) -> float:
+    if not settings.joins_pieces("mask"):
+        return 0
+    return np.inf if settings.max_gap is None else settings.max_gap
 
 
 def _cover(mask: Array, spacing: Array, segments: Segments) -> float:

@@ -50,11 +50,11 @@ def in_unit(segments: Segments, settings: Reading) -> Segments:
         return replace(segments, info=segments.info | {"unit": wanted})
     if found not in IN_METRES or wanted not in IN_METRES:
         return segments  # whoever asked for it says what cannot be converted
-    scale = factor(found, wanted)
-    lengths = {name: segments.info[name] * scale for name in ("length_read",) if name in segments.info}
-    return replace(
-        segments,
-        vertices=segments.vertices * scale,
-        radii=None if segments.radii is None else segments.radii * scale,
-        info=segments.info | lengths | {"unit": wanted},
-    )
+    return scaled(replace(segments, info=segments.info | {"unit": wanted}), factor(found, wanted))
+
+
+def scaled(segments: Segments, scale: float) -> Segments:
+    """With coordinates, radii and the lengths that the reader noted all multiplied by `scale`."""
+    noted = {name: length * scale for name, length in segments.info.items() if name.startswith("length_")}
+    radii = None if segments.radii is None else segments.radii * scale
+    return replace(segments, vertices=segments.vertices * scale, radii=radii, info=segments.info | noted)

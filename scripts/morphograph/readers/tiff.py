@@ -58,7 +58,8 @@ def _check_whole(file: Any) -> None:
     planes = math.prod(length for length, axis in zip(first.shape, first.axes, strict=True) if axis not in "YXS")
     promised = (file.imagej_metadata or {}).get("images", 1) if first.kind != "ome" else 1
     samples = first.keyframe.samplesperpixel
-    if not chain_ends or planes * samples * len(file.series) < promised or any(page is None for page in first):
+    has_gaps = first.kind == "ome" and any(page is None for page in first)
+    if not chain_ends or has_gaps or planes * samples * len(file.series) < promised:
         raise InputError("is cut short: some of its pages are missing. Export or copy it again.")
 
 
