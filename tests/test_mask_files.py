@@ -90,6 +90,7 @@ def test_one_random_tree_comes_back_from_every_convention(tmp_path, seed):
         nifti(tmp_path / "a.nii", mask, size, "micron"): {},
         nifti(tmp_path / "b.nii.gz", mask[None], size / 1e3, "mm"): {},
         nifti(tmp_path / "c.nii", mask * 7 + other * (1 - mask), size, "unknown"): {"unit": "um", "mask_values": 7},
+        nifti(tmp_path / "d.nii", np.stack([other, mask]), size, "micron"): {"channel": 2},
         slicer(tmp_path / "a.nrrd", mask, spacings=size, units=["microns"] * 3, encoding="raw"): {},
         slicer(tmp_path / "b.nhdr", mask, space_directions=size[:, None] * turn, space_units=["um"] * 3): {},
         slicer(tmp_path / "c.seg.nrrd", np.stack([mask, other], -1), space_directions=layered): {
@@ -104,10 +105,12 @@ def test_one_random_tree_comes_back_from_every_convention(tmp_path, seed):
         assert graph.length == pytest.approx(graphs["plain.tif"].length, rel=1e-4), name
 
 
-def test_a_printer_s_resolution_is_no_calibration(tmp_path):
+def test_a_printer_s_resolution_or_a_placeholder_is_no_calibration(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", CROSS, resolution=(300, 300), resolutionunit="inch")
     for path in (
         tmp_path / "a.tif",
+        nifti(tmp_path / "a.nii", CROSS[None], (1, 1, 1), "unknown"),
+        imagej(tmp_path / "no_unit.tif", CROSS, "YX", [1 / 72] * 2),
         imagej(tmp_path / "b.tif", CROSS, "YX", [1 / 220] * 2, unit="inch"),
         imagej(tmp_path / "c.tif", CROSS, "YX", [2.54 / 72] * 2, unit="cm"),
         ome(tmp_path / "d.ome.tif", CROSS, "YX", [352.778] * 2),

@@ -21,6 +21,7 @@ class Layers(Enum):
     CHANNELS = auto()
     # Writers label the planes of a stack as channels or colours unless they are told otherwise.
     CHANNELS_OR_PLANES = auto()
+    CHANNELS_OR_FRAMES = auto()
 
 
 class Raster(NamedTuple):

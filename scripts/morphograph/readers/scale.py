@@ -15,6 +15,11 @@ class Calibration(NamedTuple):
     sizes: tuple[float | None, ...]
     unit: str | None
 
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether it is what writers fill in when they are told nothing."""
+        return self.unit is None and set(self.sizes) == {1}
+
 
 def scale_of(settings: Reading, dim: int, has_depth: bool) -> list[float]:
     """The factor for each of `dim` axes, from `voxel_size`. It may leave out z only where z does not count."""
@@ -29,7 +34,7 @@ def voxel_size_of(stated: Calibration | None, settings: Reading, dim: int) -> tu
     wanted = unit_named(settings.unit)
     if settings.voxel_size:
         return scale_of(settings, dim, has_depth=dim == 3), wanted
-    if stated is None or (wanted == PIXELS and stated.unit != PIXELS):
+    if stated is None or stated.is_placeholder or (wanted == PIXELS and stated.unit != PIXELS):
         return [1.0] * dim, PIXELS
     known = [size for size in stated.sizes if size]
     if len(known) < dim and not (settings.project_xy and all(stated.sizes[:2])):

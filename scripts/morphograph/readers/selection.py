@@ -18,6 +18,8 @@ def chosen_layers(raster: Raster, settings: Reading) -> Raster:
         return _channel(raster, settings.channel)
     if raster.layers is Layers.CHANNELS_OR_PLANES:
         return _planes(raster, settings)
+    if raster.layers is Layers.CHANNELS_OR_FRAMES:
+        raise InputError(f"has {raster.pixels.shape[-1]} volumes or time points. Pick one with `channel`, from 1.")
     # A threshold is on the brightest channel.
     if raster.layers is Layers.CHANNELS and raster.pixels.shape[-1] > 1 and settings.threshold is None:
         return _only_channel(raster)

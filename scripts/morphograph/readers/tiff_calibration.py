@@ -34,15 +34,13 @@ def _from_ome(xml: str) -> Calibration | None:
     return calibration_of(sizes, units) if any(sizes) else None
 
 
-def _from_imagej(metadata: dict[str, Any], page: Any) -> Calibration | None:
+def _from_imagej(metadata: dict[str, Any], page: Any) -> Calibration:
     tagged = _RESOLUTION_UNITS.get(page.tags.valueof("ResolutionUnit"), "")
     unit = str(metadata.get("unit", tagged)).strip()
     units = [_unescaped(str(metadata.get(key, unit))) for key in ("unit", "yunit", "zunit")]
     sizes = [1 / per_unit if per_unit else 0 for per_unit in page.resolution]
     depth = float(metadata.get("spacing", 1))
     calibration = calibration_of([*sizes, depth], units)
-    if calibration.sizes == (1, 1, 1) and calibration.unit not in IN_METRES:
-        return None
     if "spacing" not in metadata and depth > _MAX_IMPLIED_DEPTH * sizes[0]:
         return calibration._replace(sizes=(*calibration.sizes[:2], None))
     return calibration
@@ -54,9 +52,9 @@ def _unescaped(text: str) -> str:
 
 def _is_for_print(calibration: Calibration) -> bool:
     width, unit = calibration.sizes[0], calibration.unit
-    if not width or unit is None or unit not in IN_METRES:
+    if not width:
         return False
     if unit == "inch":
         return usual_unit(unit, width) != MICROMETRES
-    dpi = factor("inch", unit) / width
+    dpi = (factor("inch", unit) if unit in IN_METRES else 1) / width
     return any(math.isclose(dpi, usual, rel_tol=_DPI_ROUNDING) for usual in _PRINTER_DPI)

@@ -20,7 +20,7 @@ _NRRD_COLOURS = {"rgb-color": Layers.COLOURS, "3-color": Layers.COLOURS, "rgba-c
 
 
 def load_nifti(path: StrPath) -> Raster:
-    """The fourth axis is time, and the fifth holds channels."""
+    """The fifth axis holds channels. The fourth is meant for time, but many tools put classes there."""
     import nibabel
 
     failures = (nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError, ValueError, zlib.error)
@@ -28,14 +28,13 @@ def load_nifti(path: StrPath) -> Raster:
         image = nibabel.load(path)
         assert isinstance(image, nibabel.Nifti1Image)
         check_size(image.shape)
-        if math.prod(image.shape[3:4]) > 1:
-            raise InputError(f"has shape {image.shape}, more than one volume in time. Save the mask alone.")
         pixels = np.asarray(image.dataobj)
     n_spatial = min(pixels.ndim, 3)
     unit = _NIFTI_UNITS.get(int(image.header["xyzt_units"]) & _NIFTI_LENGTH_BITS)
     calibration = calibration_of(image.header.get_zooms()[:n_spatial], [unit] * n_spatial)
     pixels = np.moveaxis(pixels, range(n_spatial), range(n_spatial)[::-1])
-    return raster_of(pixels, n_spatial, Layers.CHANNELS, calibration)
+    layers = Layers.CHANNELS_OR_FRAMES if math.prod(image.shape[3:4]) > 1 else Layers.CHANNELS
+    return raster_of(pixels, n_spatial, layers, calibration)
 
 
 def load_nrrd(path: StrPath) -> Raster:
