@@ -17,7 +17,6 @@ from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.tips import with_centred_tips
 
 MAX_SKELETON_PIXELS = 5_000_000
-MAX_REFINED_VOXELS = 30_000_000
 MAX_PEELED_VOXELS = 50_000_000
 # Voxels whose sides differ by less than this factor are thinned as cubes.
 _MAX_CUBE_ASPECT = 1.1
@@ -57,12 +56,11 @@ def skeleton_segments(mask: Array, spacing: Array, min_pixels: int, max_gap: flo
 
     A line that slips between coarse slices is followed across gaps of up to `max_gap`.
     """
-    beside = where(_shore(mask))
-    shore = tree_of(beside * spacing)
+    shore = tree_of(where(_shore(mask)) * spacing)
     if mask.ndim == 3 and _is_anisotropic(spacing) and shore.n < _BARE_LINE_SHORE * np.count_nonzero(mask):
         points, links = _peel(mask, spacing, shore, min_pixels, max_gap)
     elif mask.ndim == 3:
-        points, links = _restore_lost(mask, *_thin(mask), beside)
+        points, links = _thin_in_3d(mask, spacing, shore)
     else:
         points, links = _thin(mask)
     pixel_length = float(norms((points[links[:, 0]] - points[links[:, 1]]) * spacing).sum())
@@ -95,9 +93,9 @@ def _thin(mask: Array) -> tuple[Array, Array]:
     return _linked(skeletonize(_without_stairs(mask) if mask.ndim == 2 else mask))
 
 
-def _peel(mask: Array, spacing: Array, shore: KDTree, min_pixels: int, max_gap: float) -> tuple[Array, Array]:
-    """As `_thin`, for voxels that are not cubes."""
-    check_limit(np.count_nonzero(mask), MAX_PEELED_VOXELS, "object voxels that are not cubes", "Crop or downsample it.")
+def _peel(mask: Array, spacing: Array, shore: KDTree, min_pixels: int = 0, max_gap: float = 0) -> tuple[Array, Array]:
+    """As `_thin`, by true depth. It is slower, but suits voxels of any shape."""
+    check_limit(np.count_nonzero(mask), MAX_PEELED_VOXELS, "object voxels", "Crop or downsample it.")
     voxels, apart = where(mask), within_slices(spacing)
     half_widths, _ = tree_of(shore.data / spacing * apart).query(voxels * apart)
     if max_gap:
@@ -155,32 +153,24 @@ def _any_touch(points: Array) -> bool:
     return False
 
 
-def _restore_lost(mask: Array, points: Array, links: Array, shore: Array) -> tuple[Array, Array]:
-    """3D thinning can eat a bar of even width whole. Such objects are thinned again at half the voxel size.
-
-    There each voxel is a closed cell, 3 wide and sharing its faces, so every width is odd and the topology is the same.
-    """
-    objects, _ = ndimage.label(mask, np.ones((3, 3, 3)))
-    boxes = dict(enumerate(ndimage.find_objects(objects), 1))
-    missed = _lost_objects(mask, objects, points, shore)
-    lost = [label for label in missed if objects[boxes[label]].size < MAX_REFINED_VOXELS]
-    links = links[~np.isin(_labels_at(objects, points[links[:, 0]]), lost)]
-    for label in lost:
-        box = boxes[label]
-        fine = np.zeros([2 * n + 1 for n in objects[box].shape], bool)
-        fine[1::2, 1::2, 1::2] = objects[box] == label
-        fine_points, fine_links = _thin(ndimage.maximum_filter(fine, 3))
-        corner = [part.start for part in box]
-        links = np.concatenate([links, fine_links + len(points)])
-        points = np.concatenate([points, (fine_points - 1) / 2 + corner])
-    return points, links
+def _thin_in_3d(mask: Array, spacing: Array, shore: KDTree) -> tuple[Array, Array]:
+    """3D thinning can eat a bar of even width whole. Such objects are peeled instead."""
+    points, links = _thin(mask)
+    objects, count = ndimage.label(mask, np.ones((3, 3, 3)))
+    is_lost = np.zeros(count + 1, bool)
+    is_lost[_lost_objects(mask, objects, points, spacing, shore)] = True
+    if not is_lost.any():
+        return points, links
+    kept_links = links[~is_lost[_labels_at(objects, points[links[:, 0]])]]
+    new_points, new_links = _peel(is_lost[objects], spacing, shore)
+    return np.concatenate([points, new_points]), np.concatenate([kept_links, new_links + len(points)])
 
 
 def _labels_at(objects: Array, points: Array) -> Array:
     return objects[tuple(points.astype(int).T)]
 
 
-def _lost_objects(mask: Array, objects: Array, skeleton: Array, shore: Array) -> Array:
+def _lost_objects(mask: Array, objects: Array, skeleton: Array, spacing: Array, shore: KDTree) -> Array:
     """The labels of objects with a voxel that is far from the skeleton, or nearest to another object's skeleton."""
     stride = max(np.count_nonzero(mask) // _SAMPLED_VOXELS, 1)
     voxels = where(mask)[::stride]
@@ -188,7 +178,7 @@ def _lost_objects(mask: Array, objects: Array, skeleton: Array, shore: Array) ->
     if not len(skeleton):
         return np.unique(labels)
     gap, nearest = tree_of(skeleton).query(voxels)
-    radii, _ = tree_of(shore).query(skeleton)
+    radii = shore.query(skeleton * spacing)[0] / spacing.min()
     far = gap > _LOST_RADII * radii[nearest] + _LOST_SLACK
     astray = (_labels_at(objects, skeleton)[nearest] != labels) & (gap > _LOST_SLACK)
     return np.unique(labels[far | astray])
