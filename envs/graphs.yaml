@@ -23,3 +23,4 @@ dependencies:
   - pip:
       - morphio==3.5.1
       - osmium==4.4.0
+      - pynrrd==1.1.3  # the conda-forge build asks for nptyping, which holds NumPy back

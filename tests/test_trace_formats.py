@@ -196,6 +196,17 @@ def test_voxel_size_replaces_the_spacing_of_snt(tmp_path):
     assert doubled.length == pytest.approx(2 * stated.length)
 
 
+def test_a_stated_unit_is_converted(tmp_path):
+    text = snt(CELL)
+    for unit in ("micron", "mm", "pixels"):
+        (tmp_path / f"{unit}.traces").write_text(text.replace("micron", unit))
+    length = read_graph(tmp_path / "micron.traces").length
+    assert read_graph(tmp_path / "mm.traces").length == pytest.approx(1000 * length)
+    assert read_graph(tmp_path / "micron.traces", unit="mm").length == pytest.approx(length / 1000)
+    with pytest.raises(InputError, match="Pixels cannot be converted"):
+        read_graph(tmp_path / "pixels.traces", unit="um")
+
+
 def test_an_snt_path_that_starts_and_ends_on_another_closes_a_loop(tmp_path):
     line = "".join(f'<point x="{x}" y="0" z="0"/>' for x in (0, 1, 7, 8))
     joins = 'startson="0" startsindex="1" endson="0" endsindex="2"'

@@ -18,6 +18,8 @@ from morphograph.study.design import Design
 from morphograph.study.members import FileFinder, Member
 from morphograph.study.voxel_sizes import COLUMN, voxel_size_in
 
+# The files beside a layer that hold its CRS or its lines, and so count as its content.
+SIDECARS = {".shp": (".prj",), ".tab": (".map",), ".csv": (".prj",), ".gml": (".gfs", ".xsd")}
 # Gromov-Wasserstein distances are shared out among jobs.
 PAIRS_PER_JOB, MAX_DISTANCE_JOBS = 1500, 500
 # The graphs of each batch, by the batch's name.
@@ -76,9 +78,7 @@ class GraphDataset(Dataset):
             format_of(member.path, self.settings.kind)
         except InputError as error:
             finder.note(line, f"{member.written} {error.message}")
-        member = _with_data_file(_with_voxel_size(member, finder, row, line))
-        if member.path.lower().endswith(".shp") and os.path.exists(crs_file := f"{member.path[:-4]}.prj"):
-            member = member._replace(companions=(InputFile(crs_file),))
+        member = _with_sidecars(_with_data_file(_with_voxel_size(member, finder, row, line)))
         if not self.settings.reading.tile_size:
             return member
         lat, lon = number(row["lat"]), number(row["lon"])
@@ -230,6 +230,13 @@ def _with_voxel_size(member: Member, finder: FileFinder, row: Row, line: int) ->
     except InputError as error:
         finder.note(line, error.message)
         return member
+
+
+def _with_sidecars(member: Member) -> Member:
+    stem, suffix = os.path.splitext(member.path)
+    endings = [form for end in SIDECARS.get(suffix.lower(), ()) for form in (end, end.upper())]
+    found = tuple(InputFile(stem + end) for end in endings if os.path.isfile(stem + end))
+    return member._replace(companions=found) if found else member
 
 
 def _with_data_file(member: Member) -> Member:

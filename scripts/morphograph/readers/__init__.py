@@ -34,7 +34,7 @@ def read_graph(
     Parameters
     ----------
     path
-        An SWC trace, a 2D or 3D mask, a GraphML file, an OpenStreetMap extract or a layer of lines. Its ending
+        A trace, a 2D or 3D mask, a GraphML file, an OpenStreetMap extract or a layer of lines. Its ending
         says which.
     voxel_size
         The length of one step of the file's coordinates along x, y and, in 3D, z. By default it is 1, or what an
@@ -42,15 +42,15 @@ def read_graph(
     centre
         The (lat, lon) of the tile to cut from a network when `tile_size` is set.
     kind
-        "swc", "mask" or "network", to refuse files of other kinds. With "swc", a file of an unknown ending is read
-        as a trace.
+        "swc", "mask" or "network", to refuse files of other kinds. With "swc" or "network", a file may have any
+        ending.
     **settings
         A dataset's reading settings, with the names and defaults that they have in the config.
 
         - Any kind: `unit`, `project_xy`, `components`, `max_gap`, `min_fragment`, `smoothing`, `prune_spurs`.
         - Traces: `neurites`.
         - Masks: `channel`, `mask_values`, `threshold`, `foreground`, `closing`, `min_pixels`.
-        - Networks: `crs`, `layer`, `network_type`, `tile_size`.
+        - Networks: `crs`, `layer`, `network_type`, `tile_size`, `crossings`, `straight_edges`.
 
     Returns
     -------

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from morphograph.arrays import Array, norms, offsets_of
+from morphograph.config.units import unit_named
 from morphograph.errors import InputError
 from morphograph.graph.normal import spanning_links
 from morphograph.io.trace_formats import HEAD_BYTES
@@ -61,7 +62,8 @@ def _trace_of(root: "Element") -> Trace:
     parents = trace.parents.copy()
     for foot, end in joins[joins_two_trees]:
         hang(parents, end, foot)
-    return replace(trace, parents=parents, loops=joins[~joins_two_trees], spacing=spacing)
+    unit = None if stated is None else unit_named(stated.get("units"))
+    return replace(trace, parents=parents, loops=joins[~joins_two_trees], spacing=spacing, unit=unit)
 
 
 def _positions(path: "Element", spacing: tuple[float, ...]) -> Array:

@@ -18,7 +18,8 @@ MAX_MAGNITUDE = 1e18
 class Trace:
     """Trees of points. Types are SWC's, and `parents` are places in these arrays.
 
-    `loops` are further links, which close cycles. `spacing` is the voxel size that the positions already include.
+    `loops` are further links, which close cycles. `spacing` is the voxel size that the positions already include,
+    and `unit` is theirs, if the file or its format says.
     """
 
     positions: Array
@@ -27,6 +28,7 @@ class Trace:
     parents: Array
     loops: Array = field(default_factory=lambda: np.empty((0, 2), np.int64))
     spacing: tuple[float, ...] = (1.0, 1.0, 1.0)
+    unit: str | None = None
 
     @cached_property
     def links(self) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from morphograph.arrays import Array, norms
 from morphograph.config.settings import Reading
+from morphograph.config.units import IN_METRES, MICROMETRES, factor, unit_named
 from morphograph.errors import InputError, StrPath
 from morphograph.graph.normal import Segments, component_labels
 from morphograph.io.trace_formats import refuse_by_ending, refuse_by_signature
@@ -26,12 +27,13 @@ def read(path: StrPath, settings: Reading) -> Segments:
     is_soma = soma_points(trace, is_mark)
     cell = cell_of(trace, is_soma, settings)
     links = cell.trace.links
+    info = {"length_read": trace.length, "length_added": cell.length_added, "soma": bool(is_soma.any())}
     segments = Segments(
         vertices=cell.trace.positions,
         links=links,
         types=types_without(cell.trace, is_mark, is_soma)[links[:, 1]],
         end_radii=_end_radii(trace.radii, is_soma, links),
-        info={"length_read": trace.length, "length_added": cell.length_added, "soma": bool(is_soma.any())},
+        info=info | ({"unit": trace.unit} if trace.unit else {}),
     )
     if settings.neurites:
         segments = _pick_neurites(segments, settings.neurites)
@@ -41,11 +43,11 @@ def read(path: StrPath, settings: Reading) -> Segments:
 def _parsed(path: StrPath) -> Trace:
     content = read_bytes(path)
     if sections.is_hdf5(content):
-        return sections.read_h5(path)
+        return replace(sections.read_h5(path), unit=MICROMETRES)
     if snt.is_snt(content):
         return snt.parse(content)
     if neurolucida.is_neurolucida(content):
-        return neurolucida.parse(content)
+        return replace(neurolucida.parse(content), unit=MICROMETRES)
     try:
         return swc.parse(content)
     except InputError:
@@ -58,10 +60,19 @@ def _parsed(path: StrPath) -> Trace:
 def _scaled(trace: Trace, settings: Reading) -> Trace:
     """`voxel_size` takes the place of a spacing that the file states."""
     if not settings.voxel_size:
-        return trace
+        return _converted(trace, unit_named(settings.unit) or MICROMETRES)
     scale = np.divide(scale_of(settings, 3, has_depth=np.ptp(trace.positions[:, 2]) > 0), trace.spacing)
     # Radii are measured in the plane of the image, so they scale by the geometric mean of x and y.
-    return replace(trace, positions=trace.positions * scale, radii=trace.radii * np.sqrt(scale[0] * scale[1]))
+    radii = trace.radii * np.sqrt(scale[0] * scale[1])
+    return replace(trace, positions=trace.positions * scale, radii=radii, unit=None)
+
+
+def _converted(trace: Trace, unit: str) -> Trace:
+    """In `unit`, and then without a name for it, so that it can stand beside SWC files, which state none."""
+    if trace.unit is None or trace.unit not in IN_METRES or unit not in IN_METRES:
+        return trace
+    scale = factor(trace.unit, unit)
+    return replace(trace, positions=trace.positions * scale, radii=trace.radii * scale, unit=None)
 
 
 def _end_radii(radii: Array, is_soma: Array, links: Array) -> Array | None:
