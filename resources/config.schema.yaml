@@ -223,6 +223,11 @@ properties:
           kinds: [network]
           enum: [auto, junctions, bridges]
           default: auto
+        snap:
+          kinds: [network]
+          type: [number, 'null']
+          minimum: 0
+          default: null
         straight_edges:
           kinds: [network]
           type: boolean

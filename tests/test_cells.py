@@ -71,7 +71,7 @@ def test_the_root_and_the_types_survive(read, rows):
 
 
 def test_links_to_loose_stems_count_as_added_and_obey_max_gap(read):
-    assert read([SOMA, *LOOSE]).info["length_added"] == 20
+    assert read([SOMA, *LOOSE]).info["length_added"] == 2 * (10 - 3)
     assert read([SOMA, *LOOSE], max_gap=1).length == 26
 
 

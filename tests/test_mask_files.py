@@ -176,6 +176,15 @@ def test_voxel_sizes_as_people_type_them():
             voxel_size_in(cell)
 
 
+def test_a_row_s_own_unit_is_converted_or_refused(tmp_path):
+    sheet = "sample,path,voxel_size,unit\na,a.swc,500 x 500 x 2000,nm\nb,b.swc,1 x 1 x 3,microns\n"
+    members = load(tmp_path, sheet, unit="um").checked.members
+    assert [member.voxel_size for member in members] == [(0.5, 0.5, 2), (1, 1, 3)]
+    for text, settings in ((sheet, {}), (sheet.replace("500 x 500 x 2000", ""), {"unit": "um"})):
+        with pytest.raises(InputError, match="in nm, um"):
+            load(tmp_path, text, **settings)
+
+
 def test_the_planner_notes_each_row_s_voxel_size_and_data_file(tmp_path):
     slicer(tmp_path / "a.nhdr", SLAB)
     sheet = "sample,path,Voxel size\na,a.nhdr,1 x 1 x 3\nb,a.nhdr,{}\n"

@@ -41,6 +41,9 @@ def drawn(path, lines, crs=32633):
         ([[(100, -0.05), (100, 100)]], 3, 1),
         ([[(199.98, 0.01), (300, 0)]], 1, 1),
         ([[(50, 0), (150, 0)]], 1, 1),
+        ([[(0, 0), (70, 0), (90, 0), (200, 0)]], 1, 1),
+        ([[(50, 0), (70, 0), (150, 0)]], 1, 1),
+        ([[(50, 50), (50, 0), (150, 0), (150, 50)]], 5, 1),
         ([[(200, 0), (250, 0), (300, 0), (300, 50), (275, 0.01)]], 2, 1),
         ([[(200, 0), (200.01, 0), (200.02, 0.01), (300, 0)]], 1, 1),
         ([[(100, 1), (100, 100)]], 1, 2),
@@ -243,3 +246,13 @@ def test_pickles_stay_unopened(tmp_path, name, message):
     (tmp_path / name).write_bytes(b"\x80\x04N.")
     with pytest.raises(InputError, match=message):
         read_graph(tmp_path / name, kind="network")
+
+
+def test_snap_closes_wider_gaps_and_keeps_the_blocks(tmp_path):
+    path = drawn(tmp_path / "a.gpkg", [FRAME, [(100, 0.5), (100, 299.5)], [(200, 0.5), (200, 299.5)]])
+    assert (read_graph(path).cycles, read_graph(path, snap=1).cycles) == (1, 3)
+
+
+def test_a_vertex_on_a_street_that_it_crosses_is_still_a_bridge(tmp_path):
+    path = drawn(tmp_path / "a.gpkg", [ROAD, [(100, -20), (100, 0), (100, 20)]])
+    assert read_graph(path, crossings="bridges").info["n_components"] == 2

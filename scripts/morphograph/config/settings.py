@@ -65,6 +65,7 @@ class Reading:
     crs: str | None = setting(None, kinds=NETWORK)
     layer: str | None = setting(None, kinds=NETWORK)
     crossings: Literal["auto", "junctions", "bridges"] = setting("auto", kinds=NETWORK)
+    snap: float | None = setting(None, kinds=NETWORK, minimum=0)
     straight_edges: bool = setting(False, kinds=NETWORK)
     network_type: Literal["all", "drive", "walk", "bike"] = setting("all", kinds=NETWORK)
     tile_size: float | None = setting(None, kinds=NETWORK, exclusiveMinimum=0)

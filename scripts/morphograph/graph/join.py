@@ -74,7 +74,8 @@ def connect(graph: ShapeGraph, join: bool, max_gap: float | None = None, min_fra
     joined_labels, joined_lengths = edge_components(graph)
     if len(joined_lengths) > 1:
         graph = graph.select(joined_labels == joined_lengths.argmax())
-    lost = max(whole.length + added - graph.length, 0.0)
+    lost = whole.length + added - graph.length
+    lost = lost if lost > 1e-9 * whole.length else 0.0  # or rounding would show as a loss
     return graph.noting(n_components=len(lengths), length_added=added, length_lost=lost)
 
 

@@ -16,7 +16,7 @@ from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import Job, JobList, Output, module_of
 from morphograph.study.design import Design
 from morphograph.study.members import FileFinder, Member
-from morphograph.study.voxel_sizes import COLUMN, voxel_size_in
+from morphograph.study.voxel_sizes import check_row_units, voxel_size_of_row
 
 # The files beside a layer that hold its CRS or its lines, and so count as its content.
 SIDECARS = {".shp": (".prj",), ".tab": (".map",), ".csv": (".prj",), ".gml": (".gfs", ".xsd")}
@@ -64,6 +64,7 @@ class GraphDataset(Dataset):
     def read_sheet(self) -> Sheet:
         """With `tile_size`, it must also say where each tile is."""
         sheet = super().read_sheet()
+        check_row_units(sheet.rows, self.settings.reading.unit, files_state_units=self.settings.kind == "mask")
         for column in ("lat", "lon") if self.settings.reading.tile_size else ():
             if column not in sheet.columns:
                 raise InputError(f"has no column '{column}', which `tile_size` needs. Add it.")
@@ -78,7 +79,8 @@ class GraphDataset(Dataset):
             format_of(member.path, self.settings.kind)
         except InputError as error:
             finder.note(line, f"{member.written} {error.message}")
-        member = _with_sidecars(_with_data_file(_with_voxel_size(member, finder, row, line)))
+        member = _with_voxel_size(member, finder, row, line, self.settings.reading.unit)
+        member = _with_sidecars(_with_data_file(member))
         if not self.settings.reading.tile_size:
             return member
         lat, lon = number(row["lat"]), number(row["lon"])
@@ -224,9 +226,9 @@ class GraphDataset(Dataset):
         return jobs.add("overlay_masks", inputs={"graphs": list(full.values())}, params=params, gate=design)["index"]
 
 
-def _with_voxel_size(member: Member, finder: FileFinder, row: Row, line: int) -> Member:
+def _with_voxel_size(member: Member, finder: FileFinder, row: Row, line: int, unit: str | None) -> Member:
     try:
-        return member._replace(voxel_size=voxel_size_in(row.get(COLUMN, "")))
+        return member._replace(voxel_size=voxel_size_of_row(row, unit))
     except InputError as error:
         finder.note(line, error.message)
         return member

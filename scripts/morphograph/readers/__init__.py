@@ -50,7 +50,7 @@ def read_graph(
         - Any kind: `unit`, `project_xy`, `components`, `max_gap`, `min_fragment`, `smoothing`, `prune_spurs`.
         - Traces: `neurites`.
         - Masks: `channel`, `mask_values`, `threshold`, `foreground`, `closing`, `min_pixels`.
-        - Networks: `crs`, `layer`, `network_type`, `tile_size`, `crossings`, `straight_edges`.
+        - Networks: `crs`, `layer`, `network_type`, `tile_size`, `snap`, `crossings`, `straight_edges`.
 
     Returns
     -------

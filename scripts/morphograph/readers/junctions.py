@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from scipy.sparse import csr_array
 
 from morphograph.arrays import Array, group_means, norms
 from morphograph.errors import InputError, check_limit
@@ -17,6 +18,8 @@ GAP_METRES, GAP_SHARE_ON_A_MAP = 0.25, 1e-2
 GAP_SHARE = 1e-3
 # An end that already meets another line may be that of a bridge, so it must come closer by this factor.
 JOINED_END_FACTOR = 0.5
+# Lines overlap within this share of such a gap, if they differ by under half a degree.
+_OVERLAP_SHARE, _PARALLEL_COSINE = 0.1, np.cos(np.radians(0.5))
 # Crossings may be junctions if there are at least this many, and this many for each junction,
 MANY_CROSSINGS, MANY_PER_JUNCTION = 4, 0.5
 # or if taking them for bridges loses more than this share of the longest piece.
@@ -70,20 +73,47 @@ def with_junctions(segments: Segments, line_ends: Array, scale: Array, tolerance
     return _welded(Segments(np.concatenate([segments.vertices, points]), segments.links), contacts, scale, tolerance)
 
 
+def without_overlaps(segments: Segments, scale: Array, tolerance: float) -> Segments:
+    """Where lines run along each other with different vertices, both get all of them, and the stretch counts once."""
+    placed, close = Segments(segments.vertices * scale, segments.links), _OVERLAP_SHARE * tolerance
+    contacts = _contacts_within(placed, np.unique(placed.links), close)[0]
+    is_foreign = (placed.links[contacts.link] != contacts.vertex[:, None]).all(axis=1)
+    vertex, link, fraction = (part[is_foreign] for part in contacts)
+    if not len(vertex):
+        return segments
+    # A vertex on a link is an overlap, and no bridge, if one of its own links runs the same way.
+    steps = np.diff(placed.vertices[placed.links], axis=1)[:, 0]
+    directions = steps / np.maximum(norms(steps), np.finfo(float).tiny)[:, None]
+    ends = placed.links.ravel()
+    incidence = csr_array((np.ones(len(ends), bool), (ends, np.arange(len(ends)) // 2)))
+    contact, own_link = incidence[vertex].nonzero()
+    cosines = (directions[own_link] * directions[link[contact]]).sum(axis=1)
+    along = np.unique(contact[np.abs(cosines) > _PARALLEL_COSINE])
+    return _welded(segments, _Contacts(vertex[along], link[along], fraction[along]), scale, close)
+
+
 def _link_tree(segments: Segments) -> shapely.STRtree:
     return shapely.STRtree(shapely.linestrings(segments.vertices[:, :2][segments.links]))
+
+
+def _contacts_within(segments: Segments, tips: Array, tolerance: float) -> tuple[_Contacts, Array]:
+    """The nearest point of every link within `tolerance` of each of the vertices `tips`, and the gap to it."""
+    vertices, links = segments.vertices, segments.links
+    plan = vertices[tips, :2]
+    which, link = _link_tree(segments).query(shapely.box(*(plan - tolerance).T, *(plan + tolerance).T))
+    tip = tips[which]
+    to_tip, step = vertices[tip] - vertices[links[link, 0]], vertices[links[link, 1]] - vertices[links[link, 0]]
+    squared_length = np.maximum((step**2).sum(axis=1), np.finfo(float).tiny)
+    fraction = ((to_tip * step).sum(axis=1) / squared_length).clip(0, 1)
+    gap = norms(to_tip - fraction[:, None] * step)
+    near = gap <= tolerance
+    return _Contacts(tip[near], link[near], fraction[near]), gap[near]
 
 
 def _touches(segments: Segments, line_ends: Array, tolerance: float) -> _Contacts:
     """For each end, the nearest point of each stretch of line within `tolerance` that it is not part of."""
     vertices, links = segments.vertices, segments.links
-    plan = vertices[line_ends, :2]
-    which, link = _link_tree(segments).query(shapely.box(*(plan - tolerance).T, *(plan + tolerance).T))
-    tip = line_ends[which]
-    to_tip, step = vertices[tip] - vertices[links[link, 0]], vertices[links[link, 1]] - vertices[links[link, 0]]
-    squared_length = np.maximum((step**2).sum(axis=1), np.finfo(float).tiny)
-    fraction = ((to_tip * step).sum(axis=1) / squared_length).clip(0, 1)
-    gap = norms(to_tip - fraction[:, None] * step)
+    (tip, link, fraction), gap = _contacts_within(segments, line_ends, tolerance)
     is_joined = np.bincount(links.ravel(), minlength=len(vertices))[tip] > 1
     near = np.flatnonzero(gap <= np.where(is_joined, JOINED_END_FACTOR * tolerance, tolerance))
     near = near[np.argsort(gap[near], kind="stable")]

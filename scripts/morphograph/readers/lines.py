@@ -17,7 +17,7 @@ from morphograph.readers.crs import (
 )
 from morphograph.readers.geography import Network
 from morphograph.readers.geometries import parse_geometries
-from morphograph.readers.junctions import gap_tolerance, with_junctions
+from morphograph.readers.junctions import gap_tolerance, with_junctions, without_overlaps
 from morphograph.readers.layers import read_layer
 from morphograph.readers.networks import line_segments, read_once
 
@@ -45,8 +45,10 @@ def _parse(path: Path, settings: Reading) -> Network:
     continues = line[1:] == line[:-1]
     is_inner_point = np.append(continues, False) & np.append(False, continues)
     line_lengths = np.bincount(line[1:], norms(np.diff(points, axis=0) * scale) * continues)
-    tolerance = gap_tolerance(line_lengths, is_in_metres=crs is not None)
+    slip = gap_tolerance(line_lengths, is_in_metres=crs is not None)
     line_ends = np.unique(vertex_of_point[~is_inner_point])
+    tolerance = slip if settings.snap is None else settings.snap
+    segments = without_overlaps(segments, scale, slip)
     return Network(with_junctions(segments, line_ends, scale, tolerance, settings.crossings), crs)
 
 

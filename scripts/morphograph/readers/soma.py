@@ -131,7 +131,7 @@ def _overlaps_merged(trace: Trace, somata: _Somata) -> tuple[Trace, _Somata]:
 
 
 def _with_loose_stems(trace: Trace, somata: _Somata, is_soma: Array, max_gap: float | None) -> tuple[Trace, float]:
-    """Link the trees that start at a soma to its centre. Also gives the length of those links."""
+    """Link the trees that start at a soma to its centre. Also gives the length of those links outside the soma."""
     roots = np.flatnonzero((trace.parents == NO_PARENT) & ~is_soma)
     if not len(roots):
         return trace, 0.0
@@ -139,8 +139,8 @@ def _with_loose_stems(trace: Trace, somata: _Somata, is_soma: Array, max_gap: fl
     parents, length_added = trace.parents.copy(), 0.0
     for soma, has_stems in enumerate(_has_stems(trace, somata)):
         starts = trees.starts_on_surface(soma) if has_stems else trees.starts_about(soma)
-        gaps = norms(trace.positions[starts] - somata.centres[soma])
-        is_near = gaps - somata.radii[soma] <= (np.inf if max_gap is None else max_gap)
+        gaps = np.maximum(norms(trace.positions[starts] - somata.centres[soma]) - somata.radii[soma], 0)
+        is_near = gaps <= (np.inf if max_gap is None else max_gap)
         for start in starts[is_near]:
             hang(parents, start, somata.points[soma])
         length_added += float(gaps[is_near].sum())

@@ -16,7 +16,7 @@ _NAMES = {
     "y": "y ypos posy yposition positiony ycoord",
     "z": "z zpos posz zposition positionz zcoord",
     "radius": "radius radii r rad",
-    "diameter": "diameter diam d",
+    "diameter": "diameter diam d w",
     "parent": "parentid parentnodeid parenttreenodeid parentnode parentnumber parentsample parentindex parent pid "
     "link p",
 }

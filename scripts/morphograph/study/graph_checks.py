@@ -49,7 +49,12 @@ def check_units(records: list[Record], unit: str | None, has_bending_scale: bool
         raise InputError(f"{needed}, but lengths are in {found}. {unit_remedy({*samples, wanted})}")
     scales = {default_bending_scale(record.facts.get("unit"), record.facts.get("pixel")) for record in read}
     if len(scales) > 1 and not has_bending_scale:
-        raise InputError("the images' pixel sizes are too far apart for one default `bending_scale`. Set it.")
+        finest, coarsest = (pick(read, key=lambda record: record.facts["pixel"]) for pick in (min, max))
+        raise InputError(
+            f"the pixels of {finest.sample} ({finest.facts['pixel']:g}) and {coarsest.sample} "
+            f"({coarsest.facts['pixel']:g}) are far apart in size. Check their units; if they are right, set "
+            "`bending_scale`, since no default suits both."
+        )
 
 
 def unit_remedy(units: set[str | None]) -> str:

@@ -50,7 +50,7 @@ def _graphs(page: Page, results: Results) -> None:
     kept = kept.assign(added=100 * kept["length_added"] / total, lost=100 * kept["length_lost"] / total)
     if shortened := kept.loc[kept["lost"] > LOST_PERCENT, "sample"].tolist():
         page.notices.append(
-            f"{len(shortened):,} samples lost over a fifth of their length with their smaller pieces: "
+            f"Over a fifth of the length was lost with the smaller pieces in {counted(len(shortened), 'sample')}: "
             f"{listing(shortened, 5)}. See `components`."
         )
     columns = {
