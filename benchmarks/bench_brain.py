@@ -144,9 +144,9 @@ def tests() -> None:
     from nilearn.mass_univariate import permuted_ols
 
     values, in_patients, covariates = study()
-    peer = [
+    _, *peer = [  # the first call pays for imports
         seconds(permuted_ols, in_patients[:, None] * 1.0, values, covariates, n_perm=count, random_state=0)
-        for count in (10, 110)
+        for count in (10, 10, 110)
     ]
     ours = seconds(engine, values, in_patients, covariates)
     compare(

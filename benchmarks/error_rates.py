@@ -22,9 +22,13 @@ from morphograph.brain.subjects import profile_batch
 from morphograph.brain.testing import compare_parcels
 from morphograph.config.catalogue import PARCEL_MEASURES, Recipe, load
 from morphograph.config.schema import checked
-from morphograph.config.settings import Atlas, Compare, Jacobians, Similarity, Study
+from morphograph.config.settings import Atlas, Classify, Compare, Jacobians, Similarity, Study
 from morphograph.io.sheets import sheet_from_frame
+from morphograph.io.tables import labelled
+from morphograph.learning.classify import classify
+from morphograph.learning.scores import score
 from morphograph.stats.blocks import block_means
+from morphograph.stats.cohort import cohort_to_classify
 from morphograph.stats.distances import group_distances
 from morphograph.study.design import Design
 from morphograph.study.members import Member
@@ -199,6 +203,21 @@ def null_parcels() -> Iterator[dict[str, Any]]:
         yield {"design": name, "covariate": covariate, "measure": measure_name, **rates}
 
 
+def null_classifiers() -> Iterator[dict[str, Any]]:
+    """The interval of balanced accuracy, with the quickest model. The truth is chance."""
+
+    def outcome_of(name: str, seed: int) -> dict[str, Any]:
+        draw = ON_MICROGLIA[name](microglia(), _rng(name, seed))
+        cohort = cohort_to_classify(_named(draw)[1], pd.DataFrame(draw.values))
+        held_out = classify(cohort, "logistic", Classify(), seed).held_out
+        row = score(labelled(held_out, level="", feature_set="", model="logistic")).classification.iloc[0]
+        is_above, is_below = row.balanced_low > row.chance, row.balanced_high < row.chance
+        return {"above chance": is_above, "cover": not (is_above or is_below)}
+
+    for name in ("3 v 3 of one treatment", "6 v 6", "20 v 4", "6 pairs"):
+        yield {"design": name, **_rates(lambda seed: outcome_of(name, seed))}  # noqa: B023
+
+
 def ketamine_power() -> Iterator[dict[str, Any]]:
     """Every choice of three saline and three dosed animals: the percentage with any q < 0.05, and features found."""
     values, about = microglia()
@@ -218,14 +237,16 @@ def ketamine_power() -> Iterator[dict[str, Any]]:
         yield {"dose": dose, "morphograph": ours, "pooled t": pooled, "features found": np.mean(counts, axis=0)[0]}
 
 
-STUDIES = {study.__name__: study for study in (null_features, null_simulated, null_parcels, ketamine_power)}
+STUDIES = {
+    study.__name__: study for study in (null_features, null_simulated, null_parcels, null_classifiers, ketamine_power)
+}
 
 
 def run(name: str) -> bool:
     """Print a study's rows as they come. False if an error rate is over the limit."""
     is_met = True
     for row in STUDIES[name]():
-        is_over = any(row.get(key, 0) > 100 * LIMIT for key in ("any q", "any p_fwe", "MD"))
+        is_over = any(row.get(key, 0) > 100 * LIMIT for key in ("any q", "any p_fwe", "MD", "above chance"))
         cells = (f"{key} {value:.1f}" if isinstance(value, float) else f"{key} {value}" for key, value in row.items())
         print(" | ".join(cells), "OVER" if is_over else "", flush=True)
         is_met &= not is_over

@@ -120,7 +120,8 @@ def _describe(fitted: Fitted, layout: Layout, means: Array, columns: Array) -> b
         blocks = layout.blocks[layout.sides == side]
         fitted.numbers[f"n_{suffix}"][columns] = layout.count_subjects(side)
         if len(blocks):
-            fitted.numbers[f"mean_{suffix}"][columns] = means[blocks].mean(axis=0, dtype=float)[columns]
+            own = means[blocks] if len(columns) == means.shape[1] else means[np.ix_(blocks, columns)]
+            fitted.numbers[f"mean_{suffix}"][columns] = own.mean(axis=0, dtype=float)
         has_both &= len(blocks) > 0
     return has_both
 

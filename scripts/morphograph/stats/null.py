@@ -9,7 +9,7 @@ from morphograph.arrays import Array
 from morphograph.stats.linear import LinearModel, orthonormal_basis
 
 # Sized so that one product of relabellings by columns stays in the processor's cache.
-COLUMN_BLOCK, RELABELLING_BLOCK = 1024, 128
+COLUMN_BLOCK, RELABELLING_BLOCK = 1024, 256
 # So many weights of relabellings are held at once.
 MAX_WEIGHTS = 16_000_000
 # With more values than this, single precision halves the time.

@@ -16,6 +16,8 @@ from morphograph.study.contrasts import SIDE_A, SIDE_B
 _CONSTANT = 20
 # Heavy tails also scatter the ratios, and relabelling sees those by itself; so the scatter counts only up to this.
 MAX_SCATTER = 1.0
+# A smaller rise in 1 / freedom moves the p of t = 5 by under 2%, and is not worth the slower relabelling.
+_NEGLIGIBLE = 1e-4
 
 
 def riskier_scales(model: LinearModel, residuals: Array, sides: Array) -> Array | None:
@@ -29,7 +31,7 @@ def riskier_scales(model: LinearModel, residuals: Array, sides: Array) -> Array 
     # typical one; its log is larger by the variance of the logs, whichever side is on top.
     candidates = [np.exp(log_ratio / 4 * direction) for log_ratio in (typical - scatter, typical + scatter)]
     scales = min(candidates, key=model.design_freedom)
-    return scales if model.design_freedom(scales) < model.design_freedom() else None
+    return scales if 1 / model.design_freedom(scales) - 1 / model.design_freedom() > _NEGLIGIBLE else None
 
 
 def _log_ratios(model: LinearModel, residuals: Array, sides: Array) -> tuple[float, float] | None:
