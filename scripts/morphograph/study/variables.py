@@ -60,14 +60,14 @@ class Variable:
 
 def read_variable(role: str, name: str, cells: Mapping[str, str], as_categories: bool) -> Variable:
     """`cells` maps samples to their text, and `role` is what messages call the column."""
-    if as_categories or all(number(cell) is None for cell in without_thousands(cells).values()):
+    plain = without_thousands(cells)
+    if as_categories or all(number(cell) is None for cell in plain.values()):
         return _categories(role, name, cells)
-    return Variable(name, tuple(read_numbers(f"{role} '{name}'", cells, IN_VARIABLES)))
+    return Variable(name, tuple(read_numbers(f"{role} '{name}'", plain, IN_VARIABLES)))
 
 
 def read_numbers(title: str, cells: Mapping[str, str], suspects: MissingCodes) -> list[float | None]:
-    """A column that must hold numbers, with None for missing ones. `title` is what messages call it."""
-    cells = without_thousands(cells)
+    """A column of numbers without thousands marks, with None for missing ones. `title` is what messages call it."""
     values = {sample: number(cell) for sample, cell in cells.items()}
     for sample, value in values.items():
         if value is None and not is_missing(cells[sample]):
