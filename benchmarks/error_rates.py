@@ -20,7 +20,8 @@ from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import common_grid, parcellate_file
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.testing import compare_parcels
-from morphograph.config.catalogue import PARCEL_MEASURES, Recipe, load
+from morphograph.config.catalogue import load
+from morphograph.config.parcel_measures import PARCEL_MEASURES, Recipe
 from morphograph.config.schema import checked
 from morphograph.config.settings import Atlas, Classify, Compare, Jacobians, Similarity, Study
 from morphograph.io.sheets import sheet_from_frame

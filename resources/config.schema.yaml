@@ -255,6 +255,11 @@ properties:
           type: [number, 'null']
           exclusiveMinimum: 0
           default: null
+        sholl_step:
+          kinds: [swc, mask, network]
+          type: [number, 'null']
+          exclusiveMinimum: 0
+          default: null
         branch_table:
           kinds: [swc, mask, network]
           type: boolean
@@ -315,6 +320,11 @@ properties:
               items: {type: string}
               uniqueItems: true
               default: []
+            exclude:
+              type: array
+              items: {type: string}
+              uniqueItems: true
+              default: []
           default: {}
         compare:
           kinds: [swc, mask, network, table]
@@ -360,6 +370,10 @@ properties:
             paper_grid: {type: boolean, default: false}
             epochs: {type: integer, minimum: 1, default: 50}
             points: {type: integer, minimum: 16, maximum: 10000, default: 256}
+            train_on:
+              type: [string, 'null']
+              minLength: 1
+              default: null
           default: {}
         labels:
           kinds: [warp]

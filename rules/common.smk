@@ -1,7 +1,7 @@
-# The plan, and what all rules share. A rule's files are listed in plan/steps.py, and its jobs come from a planner.
+# The plan, and what all rules share. A rule's files are listed in plan/steps/, and its jobs come from a planner.
 
 from morphograph.plan.binding import Binding
-from morphograph.plan.steps import GATHERED_TABLES
+from morphograph.plan.steps.cohort import GATHERED_TABLES
 
 plan = Binding(workflow, config, checkpoints)
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import morphograph
-from morphograph.config import catalogue
+from morphograph.config import catalogue, parcel_measures
 from morphograph.config.fields import schema_of
 from morphograph.config.settings import DatasetSettings
 from morphograph.io.files import PACKAGE
@@ -79,10 +79,12 @@ def test_every_step_has_its_rule_and_its_script():
     assert sorted(found) == sorted((name, step.track, name) for name, step in STEPS.items())
 
 
-@pytest.mark.parametrize("table", ["FEATURE_SETS", "MODELS", "REDUCTION_METHODS", "PARCEL_MEASURES"])
+@pytest.mark.parametrize(
+    "table", [catalogue.FEATURE_SETS, catalogue.MODELS, catalogue.REDUCTION_METHODS, parcel_measures.PARCEL_MEASURES]
+)
 def test_every_registration_loads_and_is_documented(table):
     text = "".join(file.read_text() for file in (ROOT / "docs").glob("*.md"))
-    for name, entry in getattr(catalogue, table).items():
+    for name, entry in table.items():
         assert f"`{name}`" in text
         assert getattr(entry, "neural", False) or callable(catalogue.load(entry.target))
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from morphograph.brain.cohort import pool_without
 from morphograph.brain.profiles import load_values, save_values
-from morphograph.config.catalogue import PARCEL_MEASURES, load
+from morphograph.config.catalogue import load
+from morphograph.config.parcel_measures import PARCEL_MEASURES
 from morphograph.plan.running import running
 from morphograph.study.design import load_design
 

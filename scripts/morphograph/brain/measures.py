@@ -7,7 +7,7 @@ import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.brain.profiles import COLUMNS, MEAN, SPREAD_FLOOR, VARIANCE
-from morphograph.config.catalogue import Recipe
+from morphograph.config.parcel_measures import Recipe
 
 
 def mean(profiles: Array, recipe: Recipe, threads: int) -> Array:

@@ -12,7 +12,7 @@ from morphograph.arrays import Array
 from morphograph.brain.cutting import parcellate
 from morphograph.brain.grouping import Grouping
 from morphograph.brain.warps import Grid, grid_of, image_data, open_image, read_grid
-from morphograph.config.catalogue import MAX_PARCELS
+from morphograph.config.parcel_measures import MAX_PARCELS
 from morphograph.config.settings import Atlas
 from morphograph.errors import InputError, StrPath, check_limit, listing, reading
 from morphograph.study.label_table import Label, chosen_labels, read_labels

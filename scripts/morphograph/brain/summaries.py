@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from morphograph.brain.parcellation import Parcellation
-from morphograph.config.catalogue import CHECK_MEASURES
+from morphograph.config.parcel_measures import CHECK_MEASURES
 from morphograph.io.tables import labelled, stack
 
 TOP_PARCELS = 25

@@ -8,7 +8,8 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
-from morphograph.plan.steps import STAGES, STEPS
+from morphograph.plan.steps import STEPS
+from morphograph.plan.steps.step import STAGES
 
 # Snakemake's messages that people should see as they come.
 PASSED_ON = ("Nothing to be done", "Creating conda environment", "Will exit after", "Unlocked working directory")

@@ -1,4 +1,4 @@
-"""The feature sets, classifiers, reduction methods and parcel measures that a config can name.
+"""The feature sets, classifiers and reduction methods that a config can name.
 
 Each is registered here once. The schema, the planner, the jobs and the report all read these tables.
 """
@@ -98,39 +98,3 @@ REDUCTION_METHODS = {
     "annealed": ReductionMethod("reduction.annealed:step"),
     "medial_axis": ReductionMethod("reduction.medial_axis:step"),
 }
-
-
-class ParcelMeasure(NamedTuple):
-    """`target` maps a subject's profiles and a `Recipe` to one number for each parcel.
-
-    A degree has a `similarity` setting and thresholded variants; the other measures show whether its findings are
-    local. One that `needs_pool` also takes the pool of other control subjects' parcels.
-    """
-
-    target: str
-    title: str
-    is_degree: bool = False
-    needs_pool: bool = False
-
-
-PARCEL_MEASURES = {
-    "wasserstein": ParcelMeasure("brain.measures:degree", "Wasserstein degree", is_degree=True),
-    "kl": ParcelMeasure("brain.measures:degree", "KL degree", is_degree=True),
-    "median_iqr": ParcelMeasure("brain.measures:degree", "Median-IQR degree", is_degree=True),
-    "reference": ParcelMeasure("brain.measures:reference", "Reference degree", needs_pool=True),
-    "mean": ParcelMeasure("brain.measures:mean", "Mean log-Jacobian"),
-    "spread": ParcelMeasure("brain.measures:spread", "Spread within parcels"),
-}
-EDGE_METRICS = tuple(name for name, measure in PARCEL_MEASURES.items() if measure.is_degree)
-CHECK_MEASURES = tuple(name for name, measure in PARCEL_MEASURES.items() if not measure.is_degree)
-MAX_PARCELS = 1_000_000
-
-
-class Recipe(NamedTuple):
-    """One variant of a parcel measure. A degree has at most one of the three thresholds."""
-
-    measure: str
-    similarity: str = "exp"
-    top_percent: float | None = None
-    min_weight: float | None = None
-    nearest: int | None = None

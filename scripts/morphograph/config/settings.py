@@ -113,6 +113,7 @@ class Measuring:
         ("invariant", "extended"), minItems=1, uniqueItems=True, items={"enum": [*FEATURE_SETS, GROMOV_WASSERSTEIN]}
     )
     bending_scale: float | None = setting(None, exclusiveMinimum=0)
+    sholl_step: float | None = setting(None, exclusiveMinimum=0)
     branch_table: bool = False
     gromov_wasserstein: GromovWasserstein = GromovWasserstein()
     reduce: Reduce | None = None
@@ -144,13 +145,15 @@ class Classify:
     paper_grid: bool = False
     epochs: int = setting(50, minimum=1)
     points: int = setting(256, minimum=16, maximum=10_000)
+    train_on: str | None = setting(None, minLength=1)
 
 
 @dataclass(frozen=True)
 class Features:
-    """The features that the study is about."""
+    """The features that the study is about, and those that no analysis sees. Both take names or families."""
 
     primary: tuple[str, ...] = setting((), uniqueItems=True)
+    exclude: tuple[str, ...] = setting((), uniqueItems=True)
 
 
 @dataclass(frozen=True)

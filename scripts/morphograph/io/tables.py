@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 TEXT_COLUMNS = (
     *("sample", "source", "group", "subject", "field", "group_a", "group_b", "predicted", "level", "reason"),
     *("duplicate_of", "checksum", "estimated", "region", "compartment", "dataset_a", "dataset_b", "supported_by"),
-    *("contrast", "feature", "same_as", "note"),
+    *("contrast", "feature", "same_as", "note", "flags", "family", "neurite", "threat"),
+    *("typical", "marked_by", "definition", "warning"),
 )
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from morphograph.plan.fingerprints import Fingerprints
 from morphograph.plan.folder import ResultsFolder
 from morphograph.plan.jobs import Job
-from morphograph.plan.steps import STEPS, WORK, is_internal
+from morphograph.plan.steps import STEPS, is_internal
+from morphograph.plan.steps.step import WORK
 
 
 class Currency:

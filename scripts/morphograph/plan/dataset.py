@@ -10,7 +10,7 @@ from morphograph.config.settings import DatasetSettings
 from morphograph.errors import InputError, ProblemsError
 from morphograph.io.sheets import Row, Sheet, read_sheet
 from morphograph.plan.jobs import Job, JobList
-from morphograph.plan.steps import SOURCE
+from morphograph.plan.steps.step import SOURCE
 from morphograph.study.design import Design
 from morphograph.study.estimability import model_problems
 from morphograph.study.members import FileFinder, Member

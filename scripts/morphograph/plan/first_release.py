@@ -13,7 +13,8 @@ from morphograph.io.files import file_name
 from morphograph.io.sheets import Row, read_sheet
 from morphograph.plan.jobs import Job
 from morphograph.plan.receipts import Receipt, Stamp, stamp_of
-from morphograph.plan.steps import LOGS, QC, REPORT, SOURCE, is_internal
+from morphograph.plan.steps import is_internal
+from morphograph.plan.steps.step import LOGS, QC, REPORT, SOURCE
 
 # The name of the receipt for all that is simply made anew.
 FIRST_RELEASE = "first_release"

@@ -17,7 +17,7 @@ from morphograph.plan.fingerprints import KnownFile
 from morphograph.plan.identity import Identity, is_same_cohort
 from morphograph.plan.jobs import Job
 from morphograph.plan.receipts import Receipt, discard, read_receipts, receipt_path, was_edited, write_receipt
-from morphograph.plan.steps import PROVENANCE
+from morphograph.plan.steps.step import PROVENANCE
 
 FORMAT_VERSION = 2
 RECORD, INPUTS, LOCK = f"{PROVENANCE}/dataset.json", f"{PROVENANCE}/inputs.json", f"{PROVENANCE}/lock"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from morphograph.plan.receipts import Receipt, read_receipts
 from morphograph.plan.running import INTERRUPTED
-from morphograph.plan.steps import REPORT, SUMMARY, log_of
+from morphograph.plan.steps import log_of
+from morphograph.plan.steps.step import REPORT, SUMMARY
 
 MAX_NOTICES, MAX_FAILURES = 12, 3
 # With less room than this, a job may have died without being able to say why.

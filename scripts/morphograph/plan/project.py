@@ -14,7 +14,9 @@ from morphograph.config.settings import Config, DatasetSettings
 from morphograph.errors import ProblemsError, StrPath, listing
 from morphograph.plan.dataset import Dataset, RunSettings
 from morphograph.plan.graphs import GraphDataset
-from morphograph.plan.steps import GATHERED_TABLES, LOGS, PROVENANCE, SOURCE, STEPS
+from morphograph.plan.steps import STEPS
+from morphograph.plan.steps.cohort import GATHERED_TABLES
+from morphograph.plan.steps.step import LOGS, PROVENANCE, SOURCE
 from morphograph.plan.tables import TableDataset
 from morphograph.plan.warps import WarpDataset
 

@@ -14,7 +14,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from morphograph.io.files import content_hash, write_text
-from morphograph.plan.steps import PROVENANCE, is_internal
+from morphograph.plan.steps import is_internal
+from morphograph.plan.steps.step import PROVENANCE
 
 RECEIPTS = f"{PROVENANCE}/jobs"
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from morphograph.config.catalogue import EDGE_METRICS, PARCEL_MEASURES, Recipe
+from morphograph.config.parcel_measures import EDGE_METRICS, PARCEL_MEASURES, Recipe
 from morphograph.config.settings import Atlas
 from morphograph.errors import InputError
 from morphograph.io.files import InputFile, file_name
@@ -15,7 +15,7 @@ from morphograph.io.sheets import Row, Sheet, read_sheet
 from morphograph.plan.batches import make_batches, megabytes
 from morphograph.plan.dataset import CheckedSheet, Dataset
 from morphograph.plan.jobs import Job, JobList, Output, module_of
-from morphograph.plan.steps import SOURCE
+from morphograph.plan.steps.step import SOURCE
 from morphograph.study.design import Design
 from morphograph.study.estimability import size_problems
 from morphograph.study.label_table import chosen_labels, read_labels

@@ -7,7 +7,7 @@ import numpy as np
 from morphograph.arrays import Array
 from morphograph.brain.degree.kernels import EXP, INVERSE
 from morphograph.brain.degree.tiles import METRICS
-from morphograph.config.catalogue import MAX_PARCELS
+from morphograph.config.parcel_measures import MAX_PARCELS
 from morphograph.config.schema import checked
 from morphograph.config.settings import Similarity, Thresholds
 from morphograph.errors import InputError, check_limit, suggest

@@ -2,7 +2,7 @@
 
 import nibabel
 
-from morphograph.config.catalogue import CHECK_MEASURES, PARCEL_MEASURES
+from morphograph.config.parcel_measures import CHECK_MEASURES, PARCEL_MEASURES
 from morphograph.io.tables import read_table
 from morphograph.report.page import Page
 from morphograph.report.results import Results

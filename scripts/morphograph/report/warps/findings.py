@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from morphograph.config.catalogue import PARCEL_MEASURES
+from morphograph.config.parcel_measures import PARCEL_MEASURES
 from morphograph.errors import counted
 from morphograph.report import study
 from morphograph.report.page import Page

@@ -1,0 +1,50 @@
+"""One subject's file, whatever its kind, to the log-Jacobians of the labelled voxels."""
+
+import numpy as np
+
+from morphograph.arrays import Array
+from morphograph.brain.jacobian import FLOOR, determinants
+from morphograph.brain.warps import Grid, affine_determinant, read_map, read_warp
+from morphograph.config.settings import Jacobians
+from morphograph.errors import InputError, reading
+from morphograph.study.members import Member
+
+MAX_FOLDED = 0.25
+
+
+def log_values(member: Member, grid: Grid, inside: Array, settings: Jacobians) -> Array:
+    """The log-Jacobian at every voxel of `inside`, a (z, y, x) mask on `grid`; NaN where the warp folds."""
+    field = read_warp(member.path) if settings.input == "warp" else read_map(member.path)
+    with reading(member.path, "image"):
+        if not field.grid.matches(grid):
+            raise InputError(
+                f"its grid ({field.grid}) differs from the cohort's ({grid}). Register all subjects to one template."
+            )
+        if settings.input == "warp":
+            values = determinants(field, inside, settings.jacobian, member.path)
+        else:
+            values = _map_determinants(field.values[0][inside], settings.input)
+        # A little above the floor, at which ready-made maps hold their folded voxels up to rounding.
+        logs = np.log(np.where(values > FLOOR * 1.001, values, np.nan), dtype=np.float64)
+        if (folded := np.isnan(logs).mean()) > MAX_FOLDED:
+            raise InputError(f"folds in {folded:.0%} of the labelled voxels. Check the registration and its mask.")
+        if not settings.include_affine:
+            return logs
+        determinant = affine_determinant(member.affine) if member.affine else field.affine_determinant
+        if not determinant:
+            raise InputError("has no affine, but `include_affine` is set. Give one in the `affine` column.")
+        return logs + np.log(abs(determinant))
+
+
+def _map_determinants(values: Array, kind: str) -> Array:
+    """A ready-made map's determinants, if its values fit the kind that it is said to be."""
+    typical = np.median(values)
+    looks_like_determinants = values.min() >= 0 and typical > 0.7
+    if kind == "log_jacobian" and abs(typical) < 3 and values.max() < 20 and not looks_like_determinants:
+        return np.exp(values, dtype=np.float64)
+    if kind == "jacobian" and 0.3 < typical < 5:
+        return values
+    raise InputError(
+        f"has a median of {typical:.3g} and a maximum of {values.max():.3g} within the labels, which does not fit "
+        f"`input: {kind}` (Jacobians lie about 1, their logs about 0). Correct `input` or the file."
+    )

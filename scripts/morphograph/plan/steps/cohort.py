@@ -1,0 +1,56 @@
+"""The steps that analyse tables of features."""
+
+from morphograph.plan.steps.step import (
+    CLASSIFYING,
+    CLUSTERING,
+    COMPARING,
+    DESIGN,
+    FIGURES,
+    PAGE,
+    QC,
+    READING,
+    REPORTING,
+    Step,
+)
+
+GATHERED_TABLES = (
+    *("distances", "differences", "clustering", "embedding", "importances", "predictions", "svm_grid"),
+    *("reduction", "branches"),
+)
+_MODEL = "work/classify/{level}/{feature_set}/{model}"
+
+
+def _per_set(table: str) -> str:
+    return f"work/{table}/{{level}}/{{feature_set}}.tsv"
+
+
+STEPS = {
+    "read_table": Step(
+        "cohort",
+        READING,
+        {"table": QC, "design": DESIGN, "features": "features/full/table.tsv", "subjects": "subjects/full/table.tsv"},
+    ),
+    "compare_groups": Step(
+        "cohort",
+        COMPARING,
+        {
+            "distances": _per_set("distances"),
+            "differences": _per_set("differences"),
+            "correlations": "correlations/{level}/{feature_set}.tsv",
+        },
+    ),
+    "gromov_wasserstein": Step("cohort", CLUSTERING, {"distances": "work/gromov_wasserstein/{level}/{part}.npz"}),
+    "cluster": Step("cohort", CLUSTERING, {"clustering": _per_set("clustering"), "embedding": _per_set("embedding")}),
+    "classify": Step(
+        "cohort", CLASSIFYING, {name: f"{_MODEL}/{name}.tsv" for name in ("held_out", "importances", "unlabelled")}
+    ),
+    "train_network": Step(
+        "cohort", CLASSIFYING, {name: f"{_MODEL}/{name}-{{part}}.tsv" for name in ("held_out", "unlabelled")}
+    ),
+    "search_paper_grid": Step("cohort", CLASSIFYING, {"svm_grid": _per_set("svm_grid")}),
+    "score_classifiers": Step(
+        "cohort", CLASSIFYING, {name: f"{name}.tsv" for name in ("classification", "per_class", "confusion")}
+    ),
+    "gather_table": Step("cohort", REPORTING, {"table": "{table}.tsv"}),
+    "report_cohort": Step("cohort", REPORTING, PAGE, FIGURES),
+}
