@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, product
 from pathlib import Path
@@ -13,35 +13,20 @@ import pandas as pd
 from scipy import stats
 
 import null_designs as designs
+from brain_study import brain_power, dealt, null_individuals, null_study, oasis
 from morphograph import InputError, effects, measure, read_graph
-from morphograph.arrays import Array
-from morphograph.brain.cohort import pool_share
-from morphograph.brain.parcellation import Parcellation, save_volume
-from morphograph.brain.parcels import common_grid, parcellate_file
-from morphograph.brain.subjects import profile_batch
-from morphograph.brain.testing import compare_parcels
-from morphograph.config.catalogue import load
-from morphograph.config.parcel_measures import PARCEL_MEASURES, Recipe
-from morphograph.config.schema import checked
-from morphograph.config.settings import Atlas, Classify, Compare, Jacobians, Similarity, Study
-from morphograph.io.sheets import sheet_from_frame
+from morphograph.brain.testing import Testing
+from morphograph.config.parcel_measures import PARCEL_MEASURES
+from morphograph.config.settings import Classify, Compare
 from morphograph.io.tables import labelled
 from morphograph.learning.classify import classify
 from morphograph.learning.scores import score
 from morphograph.stats.blocks import block_means
 from morphograph.stats.cohort import cohort_to_classify
 from morphograph.stats.distances import group_distances
-from morphograph.study.design import Design
-from morphograph.study.members import Member
-from morphograph.study.samples import choose_samples
-from null_designs import Cohort, Dealer, Draw, adjusted
+from null_designs import ALPHA, LIMIT, PERMUTATIONS, Cohort, Dealer, Draw, adjusted, named, rates, seeded
 
 DATA = Path(os.environ["MORPHOGRAPH_DATA"])
-SCRATCH = Path("results/validation")
-DRAWS = int(os.environ.get("DRAWS", "300"))
-# Fewer than the default, for time. The error rate of a relabelling test does not depend on their number.
-PERMUTATIONS = 199
-ALPHA, LIMIT = 0.05, 0.08
 
 ON_MICROGLIA: dict[str, Dealer] = {
     "3 v 3 of one treatment": designs.independent(3, 3, within_treatment=True),
@@ -101,43 +86,6 @@ def microglia() -> Cohort:
     return Cohort(features.to_numpy(), table.assign(age=age.round(1)))
 
 
-@cache
-def oasis() -> tuple[dict[str, Cohort], Array]:
-    """The 35 older subjects in every measure, and each one's reference degree against each other's share of a pool."""
-    folder = DATA / "oasis1_dementia"
-    sheet = pd.read_csv(folder / "samples.tsv", sep="\t").query("group != 'young'").reset_index()
-    members = [Member(row.sample, row.path, str(folder / row.path), 0) for row in sheet.itertuples()]
-    grid, atlas = (
-        common_grid([members[0].path]),
-        Atlas(*(str(DATA / "template" / n) for n in ("labels_3mm.nii.gz", "labels.tsv"))),
-    )
-    save_volume(parcellate_file(atlas, grid, 15)[0], grid, SCRATCH / "parcels.nii.gz")
-    profiles = profile_batch(members, Parcellation(SCRATCH / "parcels.nii.gz"), Jacobians())[0]
-    shares = [pool_share(own, 256, name, 0) for name, own in profiles.items()]
-    values = {}
-    for name, registered in PARCEL_MEASURES.items():
-        function, recipe = load(registered.target), Recipe(name, getattr(Similarity(), name, "exp"))
-        if registered.needs_pool:
-            against = np.array([[function(own, recipe, 1, share) for share in shares] for own in profiles.values()])
-            values[name] = _pooled(against, np.arange(len(sheet)), np.arange(len(sheet)))
-        else:
-            values[name] = np.array([function(own, recipe, 1) for own in profiles.values()])
-    about = pd.DataFrame({"subject": sheet["sample"], "age": sheet["age"], "treatment": ""})
-    return {name: Cohort(own, about) for name, own in values.items()}, against
-
-
-def _pooled(against: Array, subjects: Array, controls: Array) -> Array:
-    """Reference degree as the workflow takes it: against the controls other than the subject."""
-    return np.array([against[subject, controls[controls != subject]].mean(axis=0) for subject in subjects])
-
-
-def _named(draw: Draw) -> tuple[pd.DataFrame, Design]:
-    sheet = draw.sheet.assign(sample=[f"s{row:04}" for row in range(len(draw.sheet))])
-    samples = choose_samples(sheet_from_frame(sheet), checked(Study, **draw.keywords))
-    assert samples.design, samples.problems
-    return sheet, samples.design
-
-
 def _outcome(tests: pd.DataFrame) -> dict[str, Any]:
     tested = tests.dropna(subset="p")
     covered = (tested["ci_low"] <= 0) & (tested["ci_high"] >= 0)
@@ -145,7 +93,7 @@ def _outcome(tests: pd.DataFrame) -> dict[str, Any]:
 
 
 def _on_features(draw: Draw, seed: int, with_md: bool) -> dict[str, Any]:
-    sheet, design = _named(draw)
+    sheet, design = named(draw)
     features = pd.DataFrame(draw.values)
     table = features.assign(sample=sheet["sample"].to_numpy())
     outcome = _outcome(effects(table, sheet, **draw.keywords, permutations=PERMUTATIONS, seed=seed))
@@ -161,62 +109,47 @@ def _both_ways(dealers: dict[str, Dealer]) -> Iterator[tuple[str, str, Dealer]]:
         yield name, "yes", adjusted(dealer)
 
 
-def _rates(outcome_of: Callable[[int], dict[str, Any]]) -> dict[str, Any]:
-    """Percentages over the draws. Among hundreds of rates near 5%, a few pass 8% by chance; those get more draws."""
-    outcomes = pd.DataFrame(map(outcome_of, range(DRAWS)), dtype=float)
-    if outcomes.drop(columns="cover").mean().max() > LIMIT:
-        outcomes = pd.concat([outcomes, pd.DataFrame(map(outcome_of, range(DRAWS, 4 * DRAWS)), dtype=float)])
-    return (100 * outcomes.mean()).to_dict() | {"draws": len(outcomes)}
-
-
-def _rng(name: str, seed: int) -> np.random.Generator:
-    return np.random.default_rng([seed, *name.encode()])
-
-
 def null_features() -> Iterator[dict[str, Any]]:
     """Percentages of draws with a finding, and of intervals that cover."""
     for name, covariate, dealer in _both_ways(ON_MICROGLIA):
-        rates = _rates(lambda seed: _on_features(dealer(microglia(), _rng(name, seed)), seed, True))  # noqa: B023
-        yield {"design": name, "covariate": covariate, **rates}
+        found = rates(lambda seed: _on_features(dealer(microglia(), seeded(name, seed)), seed, True))  # noqa: B023
+        yield {"design": name, "covariate": covariate, **found}
 
 
 def null_simulated() -> Iterator[dict[str, Any]]:
     """MD is left out: unequal variances are a true difference to it."""
     nothing = Cohort(np.empty(0), pd.DataFrame())
     for name, dealer in SIMULATED.items():
-        yield {"design": name, **_rates(lambda seed: _on_features(dealer(nothing, _rng(name, seed)), seed, False))}  # noqa: B023
+        yield {"design": name, **rates(lambda seed: _on_features(dealer(nothing, seeded(name, seed)), seed, False))}  # noqa: B023
 
 
 def null_parcels() -> Iterator[dict[str, Any]]:
     """The same for each measure. The pool of `reference` follows the draw's controls, where it deals whole people."""
-    cohorts, against = oasis()
-    parcels = pd.DataFrame(index=range(against.shape[2]))
+    parcels = oasis().cut.table
 
     def outcome_of(name: str, dealer: Dealer, measure_name: str, seed: int) -> dict[str, Any]:
-        draw = dealer(cohorts[measure_name], _rng(name, seed))
-        design, values = _named(draw)[1], draw.values
-        if measure_name == "reference" and draw.rows is not None:
-            values = _pooled(against, draw.rows, draw.rows[draw.sheet["group"] == "a"])
-        return _outcome(compare_parcels(block_means(design, values), design, parcels, PERMUTATIONS, seed))
+        values, _, design = dealt(dealer, name, seed)
+        testing = Testing(measure_name, design, PERMUTATIONS, seed)
+        return _outcome(testing.of_parcels(block_means(design, values[measure_name]), parcels).table)
 
-    for (name, covariate, dealer), measure_name in product(_both_ways(ON_PARCELS), cohorts):
-        rates = _rates(lambda seed: outcome_of(name, dealer, measure_name, seed))  # noqa: B023
-        yield {"design": name, "covariate": covariate, "measure": measure_name, **rates}
+    for (name, covariate, dealer), measure_name in product(_both_ways(ON_PARCELS), PARCEL_MEASURES):
+        found = rates(lambda seed: outcome_of(name, dealer, measure_name, seed))  # noqa: B023
+        yield {"design": name, "covariate": covariate, "measure": measure_name, **found}
 
 
 def null_classifiers() -> Iterator[dict[str, Any]]:
     """The interval of balanced accuracy, with the quickest model. The truth is chance."""
 
     def outcome_of(name: str, seed: int) -> dict[str, Any]:
-        draw = ON_MICROGLIA[name](microglia(), _rng(name, seed))
-        cohort = cohort_to_classify(_named(draw)[1], pd.DataFrame(draw.values))
+        draw = ON_MICROGLIA[name](microglia(), seeded(name, seed))
+        cohort = cohort_to_classify(named(draw)[1], pd.DataFrame(draw.values))
         held_out = classify(cohort, "logistic", Classify(), seed).held_out
         row = score(labelled(held_out, level="", feature_set="", model="logistic")).classification.iloc[0]
         is_above, is_below = row.balanced_low > row.chance, row.balanced_high < row.chance
         return {"above chance": is_above, "cover": not (is_above or is_below)}
 
     for name in ("3 v 3 of one treatment", "6 v 6", "20 v 4", "6 pairs"):
-        yield {"design": name, **_rates(lambda seed: outcome_of(name, seed))}  # noqa: B023
+        yield {"design": name, **rates(lambda seed: outcome_of(name, seed))}  # noqa: B023
 
 
 def ketamine_power() -> Iterator[dict[str, Any]]:
@@ -239,7 +172,11 @@ def ketamine_power() -> Iterator[dict[str, Any]]:
 
 
 STUDIES = {
-    study.__name__: study for study in (null_features, null_simulated, null_parcels, null_classifiers, ketamine_power)
+    study.__name__: study
+    for study in (
+        *(null_features, null_simulated, null_parcels, null_classifiers, ketamine_power),
+        *(null_study, null_individuals, brain_power),
+    )
 }
 
 
@@ -247,7 +184,9 @@ def run(name: str) -> bool:
     """Print a study's rows as they come. False if an error rate is over the limit."""
     is_met = True
     for row in STUDIES[name]():
-        is_over = any(row.get(key, 0) > 100 * LIMIT for key in ("any q", "any p_fwe", "MD", "above chance"))
+        is_over = any(
+            row.get(key, 0) > 100 * LIMIT for key in ("any q", "any p_fwe", "any p_study", "MD", "above chance")
+        )
         cells = (f"{key} {value:.1f}" if isinstance(value, float) else f"{key} {value}" for key, value in row.items())
         print(" | ".join(cells), "OVER" if is_over else "", flush=True)
         is_met &= not is_over

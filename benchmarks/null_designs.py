@@ -1,5 +1,6 @@
 """Study designs with no true effect, dealt at random from real or simulated measurements."""
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -7,7 +8,16 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
+from morphograph.config.schema import checked
+from morphograph.config.settings import Study
+from morphograph.io.sheets import sheet_from_frame
+from morphograph.study.design import Design
+from morphograph.study.samples import choose_samples
 
+DRAWS = int(os.environ.get("DRAWS", "300"))
+# Fewer than the default, for time. The error rate of a relabelling test does not depend on their number.
+PERMUTATIONS = 199
+ALPHA, LIMIT = 0.05, 0.08
 Rng = np.random.Generator
 
 
@@ -28,6 +38,28 @@ class Cohort(NamedTuple):
 
 
 Dealer = Callable[[Cohort, Rng], Draw]
+
+
+def named(draw: Draw) -> tuple[pd.DataFrame, Design]:
+    sheet = draw.sheet.assign(sample=[f"s{row:04}" for row in range(len(draw.sheet))])
+    samples = choose_samples(sheet_from_frame(sheet), checked(Study, **draw.keywords))
+    assert samples.design, samples.problems
+    return sheet, samples.design
+
+
+def seeded(name: str, seed: int) -> Rng:
+    return np.random.default_rng([seed, *name.encode()])
+
+
+def rates(outcome_of: Callable[[int], dict[str, Any]], errors: list[str] | None = None) -> dict[str, Any]:
+    """Percentages over the draws. Among hundreds of rates near 5%, a few pass 8% by chance; those get more draws.
+
+    `errors` are the outcomes that are held to the limit; by default, all but `cover`.
+    """
+    outcomes = pd.DataFrame(map(outcome_of, range(DRAWS)), dtype=float)
+    if (outcomes[errors] if errors else outcomes.drop(columns="cover")).mean().max() > LIMIT:
+        outcomes = pd.concat([outcomes, pd.DataFrame(map(outcome_of, range(DRAWS, 4 * DRAWS)), dtype=float)])
+    return (100 * outcomes.mean()).to_dict() | {"draws": len(outcomes)}
 
 
 def _chosen(cohort: Cohort, rng: Rng, labels: list[Any], within_treatment: bool = False) -> Draw:

@@ -9,5 +9,6 @@ dependencies:
   - numpy=2.4.6
   - pandas=3.0.6
   - pillow=12.3.0
+  - plotly=7.1.0
   - pyyaml
   - scipy=1.17.1

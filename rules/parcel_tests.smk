@@ -1,5 +1,5 @@
 rule test_parcels:
-    """Parcel-wise tests of one measure, as a table and as maps."""
+    """The tests of one measure: by parcel, by TFCE and by region."""
     input:
         unpack(plan.inputs("test_parcels")),
     output:
@@ -9,12 +9,50 @@ rule test_parcels:
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=plan.growing("test_parcels", 1000, 4),
-        runtime=plan.growing("test_parcels", 10, 0.05),
+        mem_mb=plan.growing("test_parcels", 1500, 4),
+        runtime=plan.growing("test_parcels", 15, 0.1),
     params:
         task=plan.task("test_parcels"),
     script:
         "../scripts/warps/test_parcels.py"
+
+
+rule correct_study:
+    """One family-wise p across all scales and measures; the finished tables of parcels, regions and clusters."""
+    input:
+        unpack(plan.inputs("correct_study")),
+    output:
+        **plan.outputs("correct_study"),
+    log:
+        plan.log("correct_study"),
+    conda:
+        "../envs/brain.yaml"
+    resources:
+        mem_mb=plan.growing("correct_study", 1500, 1),
+        runtime=plan.growing("correct_study", 10, 0.02),
+    params:
+        task=plan.task("correct_study"),
+    script:
+        "../scripts/warps/correct_study.py"
+
+
+rule compare_subjects:
+    """Each subject against the controls: a z map of its parcels, and its deviant regions."""
+    input:
+        unpack(plan.inputs("compare_subjects")),
+    output:
+        **plan.outputs("compare_subjects"),
+    log:
+        plan.log("compare_subjects"),
+    conda:
+        "../envs/brain.yaml"
+    resources:
+        mem_mb=plan.growing("compare_subjects", 1000, 8),
+        runtime=plan.growing("compare_subjects", 10, 0.1),
+    params:
+        task=plan.task("compare_subjects"),
+    script:
+        "../scripts/warps/compare_subjects.py"
 
 
 rule summarise_parcels:
@@ -28,7 +66,7 @@ rule summarise_parcels:
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=plan.growing("summarise_parcels", 1000, 3),
+        mem_mb=plan.growing("summarise_parcels", 2000, 50),
         runtime=plan.growing("summarise_parcels", 10),
     params:
         task=plan.task("summarise_parcels"),

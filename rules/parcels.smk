@@ -18,7 +18,7 @@ rule parcellate:
 
 
 rule profile_warps:
-    """A batch of warps to log-Jacobian profiles of each parcel."""
+    """A batch of warps to log-Jacobian profiles of each parcel, and the volume of each region."""
     input:
         unpack(plan.inputs("profile_warps")),
     output:
@@ -37,7 +37,7 @@ rule profile_warps:
 
 
 rule check_subjects:
-    """Which subjects are kept, their folds and outlier scores, and their design."""
+    """Which subjects are kept, their folds and outlier scores, their design, and their regional volumes."""
     input:
         unpack(plan.inputs("check_subjects")),
     output:
@@ -93,3 +93,22 @@ rule measure_parcels:
         task=plan.task("measure_parcels"),
     script:
         "../scripts/warps/measure_parcels.py"
+
+
+rule export_sparse_graphs:
+    """Each parcel's strongest edges, as an edge list for each subject of a batch."""
+    input:
+        unpack(plan.inputs("export_sparse_graphs")),
+    output:
+        **plan.outputs("export_sparse_graphs"),
+    log:
+        plan.log("export_sparse_graphs"),
+    conda:
+        "../envs/brain.yaml"
+    resources:
+        mem_mb=plan.growing("export_sparse_graphs", 1500, 3),
+        runtime=plan.growing("export_sparse_graphs", 10, 0.1),
+    params:
+        task=plan.task("export_sparse_graphs"),
+    script:
+        "../scripts/warps/export_sparse_graphs.py"

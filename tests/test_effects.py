@@ -170,7 +170,7 @@ def test_the_null_is_freedman_lane_by_refitting(name, scaled):
     nuisance = np.column_stack([np.ones(len(values)), layout.nuisance]) / scales
     residuals = values / scales - nuisance @ np.linalg.lstsq(nuisance, values / scales)[0]
     fits = [model.fit(scales * residuals[np.argsort(own)]) for own in places]
-    ((_, found),) = relabelled_statistics(model, values, places, scales[:, 0] if scaled else None)
+    ((*_, found),) = relabelled_statistics(model, values, places, scales[:, 0] if scaled else None)
     assert np.allclose(found, [fit.estimate**2 / fit.variance for fit in fits])
 
 

@@ -28,3 +28,9 @@ def group_means(positions: Array, labels: Array) -> Array:
     totals = np.zeros((labels.max() + 1, positions.shape[1]))
     np.add.at(totals, labels, positions)
     return totals / np.maximum(np.bincount(labels), 1)[:, None]
+
+
+def position_decimals(affine: Array) -> int:
+    """The decimals that tell neighbouring voxels apart: none at 1 mm, and two in a mouse's 25 µm."""
+    smallest = np.linalg.norm(affine[:3, :3], axis=0).min()
+    return max(int(np.ceil(-np.log10(smallest) - 1e-6)), 0)

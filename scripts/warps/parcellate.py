@@ -11,6 +11,8 @@ snakemake: Any
 
 with running(snakemake) as job:
     grid = common_grid(job.params.warps)
-    parcels, table = parcellate_file(job.params.atlas, grid, int(snakemake.wildcards.voxels))
-    save_volume(parcels, grid, snakemake.output.labels)
-    write_table(table, snakemake.output.table)
+    cut = parcellate_file(job.params.atlas, grid, int(snakemake.wildcards.voxels))
+    save_volume(cut.parcels, grid, snakemake.output.labels)
+    save_volume(cut.regions, grid, snakemake.output.regions)
+    write_table(cut.table, snakemake.output.table)
+    write_table(cut.coverage, snakemake.output.coverage)

@@ -1,4 +1,4 @@
-"""A batch of warps to log-Jacobian profiles of each parcel."""
+"""A batch of warps to log-Jacobian profiles of each parcel, and the volume of each region."""
 
 from typing import Any
 
@@ -12,6 +12,8 @@ snakemake: Any
 
 with running(snakemake) as job:
     members = (member for _, member in job.each({member.sample: member for member in job.params.members}))
-    profiles, records = profile_batch(members, Parcellation(snakemake.input.labels), job.params.settings)
-    save_values(snakemake.output.profiles, profiles)
-    save_records(snakemake.output.records, records)
+    parcels, regions = Parcellation(snakemake.input.labels), Parcellation(snakemake.input.regions)
+    found = profile_batch(members, parcels, regions, job.params.settings)
+    save_values(snakemake.output.profiles, found.profiles)
+    save_values(snakemake.output.volumes, found.volumes)
+    save_records(snakemake.output.records, found.records)

@@ -10,6 +10,7 @@ from morphograph.brain.profiles import COLUMNS, MEAN, load_values
 from morphograph.errors import StrPath
 from morphograph.io.archives import save_archive
 from morphograph.io.files import digest
+from morphograph.stats.deviations import control_rows
 from morphograph.study.design import Design
 from morphograph.study.exclusions import Record
 
@@ -42,16 +43,9 @@ def save_block_values(means: Array, design: Design, path: StrPath) -> None:
 
 
 def control_pool(batches: Sequence[StrPath], design: Design, seed: int) -> dict[str, Array]:
-    """An equal, random share of each control subject's parcels, from its first scan, by subject.
-
-    The controls are the reference group. A slope has none, and every subject serves.
-    """
-    reference = None if design.predictor else design.compared[0]
-    first_scan: dict[str, str] = {}
-    for row in design.tested:
-        if reference in (None, design.groups[row]):
-            first_scan.setdefault(design.subjects[row], design.samples[row])
-    subject_of, share = {scan: subject for subject, scan in first_scan.items()}, math.ceil(POOL_SIZE / len(first_scan))
+    """An equal, random share of each control subject's parcels, from its first scan, by subject."""
+    subject_of = {design.samples[row]: subject for subject, row in control_rows(design).items()}
+    share = math.ceil(POOL_SIZE / len(subject_of))
     pool = {subject_of[scan]: pool_share(own, share, scan, seed) for scan, own in each_sample(batches, subject_of)}
     return dict(sorted(pool.items()))
 

@@ -11,12 +11,15 @@ from morphograph.brain.grouping import Grouping
 AXIS_WEIGHTS = np.array([1e-6, 1e-3, 1])
 # Axes whose spreads agree to this many decimals are tied, whatever rounding did to them.
 SPREAD_DECIMALS = 6
+# A single voxel has no spread.
+MIN_VOXELS = 2
 
 
 def parcellate(labels: Array, size: int, spacing: Array) -> Array:
     """Halve every connected piece of a label across its longest side until it has about `size` voxels.
 
-    Parcels are numbered from 1, and voxels of label 0 stay 0.
+    Parcels are numbered from 1. Voxels of label 0 stay 0, and so do scraps: pieces of under half the size, which
+    have too few voxels for a profile and no neighbour of their own label to join.
     """
     pieces = connected_pieces(labels, connectivity=1)
     voxels = np.flatnonzero(pieces)
@@ -24,7 +27,11 @@ def parcellate(labels: Array, size: int, spacing: Array) -> Array:
     parcels = np.zeros(labels.shape, np.int32)
     parcels.ravel()[voxels] = _bisect(positions, pieces.ravel()[voxels] - 1, size) + 1
     # A cut through folded cortex leaves islands; they become parcels, and the small ones join a neighbour.
-    return _absorb_small(connected_pieces(parcels, connectivity=1), labels, size / 2).astype(np.int32)
+    min_voxels = max(size / 2, MIN_VOXELS)
+    parcels = _absorb_small(connected_pieces(parcels, connectivity=1), labels, min_voxels)
+    is_kept = np.bincount(parcels.ravel()) >= min_voxels
+    is_kept[0] = False
+    return (np.cumsum(is_kept) * is_kept).astype(np.int32)[parcels]
 
 
 def _bisect(positions: Array, part: Array, size: int) -> Array:

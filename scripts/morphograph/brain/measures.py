@@ -46,6 +46,16 @@ def reference(profiles: Array, recipe: Recipe, threads: int, pool: Array) -> Arr
     return _with_gaps(degrees, defined)
 
 
+def by_compartment(profiles: Array, recipe: Recipe, threads: int, compartments: Array) -> Array:
+    """The degree among the parcels of each compartment. A parcel that is alone in its own has none."""
+    degrees = np.full(len(profiles), np.nan, np.float32)
+    for compartment in np.unique(compartments):
+        own = compartments == compartment
+        if np.isfinite(profiles[own, MEAN]).sum() > 1:
+            degrees[own] = degree(profiles[own], recipe, threads)
+    return degrees
+
+
 def _with_gaps(values: Array, defined: Array) -> Array:
     """The values of the defined parcels in their places among all parcels."""
     filled = np.full(len(defined), np.nan, np.float32)

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import nibabel
 import numpy as np
+from scipy.sparse import csr_array
 
 from morphograph.arrays import Array
 from morphograph.brain.grouping import Grouping
@@ -43,6 +44,23 @@ class Parcellation:
     def slot(self) -> Array:
         """For each voxel of `inside`, its place within its parcel."""
         return Grouping(self.owner).ranks(np.argsort(self.owner, kind="stable"))
+
+    @property
+    def voxel_volume(self) -> float:
+        """In mm³."""
+        return abs(float(np.linalg.det(self.grid.affine[:3, :3])))
+
+    @cached_property
+    def touching(self) -> csr_array:
+        """True where two parcels, counted from 0, share a face."""
+        pairs = []
+        for axis in range(self.numbers.ndim):
+            slices = np.moveaxis(self.numbers, axis, 0)
+            meet = (slices[1:] != slices[:-1]) & (slices[1:] > 0) & (slices[:-1] > 0)
+            pairs.append(np.array([slices[1:][meet], slices[:-1][meet]]) - 1)
+        one, other = np.hstack(pairs)
+        one_way = csr_array((np.ones(len(one), bool), (one, other)), shape=(self.size, self.size))
+        return one_way + one_way.T
 
     def paint(self, values: Array, path: StrPath, background: float = 0) -> None:
         """Save a map of one value per parcel; undefined ones look like the background."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import nibabel
 import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from morphograph.arrays import Array
+from morphograph.arrays import Array, position_decimals
 from morphograph.brain.cutting import parcellate
 from morphograph.brain.grouping import Grouping
 from morphograph.brain.warps import Grid, grid_of, image_data, open_image, read_grid
@@ -23,6 +24,15 @@ MIN_COVERED = 0.9
 LABEL_TOLERANCE = 1e-3
 
 
+class Cut(NamedTuple):
+    """Parcels and whole regions, each numbered from 1 on the cohort's grid, and each with a table that lists them."""
+
+    parcels: Array
+    table: pd.DataFrame
+    regions: Array
+    coverage: pd.DataFrame
+
+
 def common_grid(paths: Sequence[StrPath]) -> Grid:
     """The grid that most of these images share. Bad files have no say, and are excluded when they are read."""
     grids = []
@@ -34,8 +44,8 @@ def common_grid(paths: Sequence[StrPath]) -> Grid:
     return max(grids, key=lambda grid: sum(grid.matches(other) for other in grids))
 
 
-def parcellate_file(atlas: Atlas, grid: Grid, size: int) -> tuple[Array, pd.DataFrame]:
-    """Parcels of about `size` voxels: their numbers on `grid`, and a table with a row for each."""
+def parcellate_file(atlas: Atlas, grid: Grid, size: int) -> Cut:
+    """Parcels of about `size` voxels on `grid`."""
     if atlas.labels is None:
         raise InputError("There is no label volume to cut into parcels. Name one with `labels`.")
     names = read_labels(atlas.label_table)
@@ -48,7 +58,26 @@ def parcellate_file(atlas: Atlas, grid: Grid, size: int) -> tuple[Array, pd.Data
         parcels = parcellate(labels, size, nibabel.affines.voxel_sizes(grid.affine))
         if parcels.max() < 3:
             raise InputError("gives fewer than three parcels. Check `compartments`, or lower `parcel_voxels`.")
-    return parcels, _describe(parcels, labels, names, grid)
+    regions, coverage = _regions(labels, names, parcels)
+    return Cut(parcels, _describe(parcels, labels, names, grid), regions, coverage)
+
+
+def _regions(labels: Array, names: dict[int, Label], parcels: Array) -> tuple[Array, pd.DataFrame]:
+    """Labels with one name and compartment are one region."""
+    inside = labels != 0
+    present, label_of_voxel = np.unique(labels[inside], return_inverse=True)
+    number_of: dict[Label, int] = {}
+    numbers = np.array([number_of.setdefault(names[label], len(number_of) + 1) for label in present.tolist()])
+    regions = np.zeros(labels.shape, np.int32)
+    regions[inside] = numbers[label_of_voxel]
+    coverage = {
+        "number": list(number_of.values()),
+        "region": [label.name for label in number_of],
+        "compartment": [label.compartment for label in number_of],
+        "voxels": np.bincount(regions[inside])[1:],
+        "voxels_left_out": np.bincount(regions[inside], parcels[inside] == 0)[1:].astype(int),
+    }
+    return regions, pd.DataFrame(coverage)
 
 
 def _whole_numbers(values: Array) -> Array:
@@ -95,7 +124,7 @@ def _describe(parcels: Array, labels: Array, names: dict[int, Label], grid: Grid
     label_of_parcel[by_parcel.group] = labels[voxels]
     regions = [names[label] for label in label_of_parcel.tolist()]
     centres = nibabel.affines.apply_affine(grid.affine, by_parcel.means(np.column_stack(voxels)))
-    x, y, z = centres.round(1).T
+    x, y, z = centres.round(position_decimals(grid.affine) + 1).T
     return pd.DataFrame(
         {
             "parcel": np.arange(len(regions)) + 1,

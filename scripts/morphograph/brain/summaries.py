@@ -55,10 +55,13 @@ def _summarise_contrast(table: pd.DataFrame, checks: pd.DataFrame, alpha: float)
         "tested": table["t"].count(),
         **table[_FLAGS].sum(),
         "found_fwe": (table["p_fwe"] < alpha).sum(),
+        "found_tfce": (table["p_tfce"] < alpha).sum(),
+        "found_study": (table["p_study"] < alpha).sum(),
+        "p_study": table["p_study"].min(),
         "supported": support.any(axis=1).sum() if len(support.columns) else np.nan,
         **{f"supported_by_{name}": support[name].sum() if name in support else np.nan for name in CHECK_MEASURES},
     }
-    top = table.dropna(subset="p").sort_values(["q", "p_fwe", "p"], kind="stable").head(TOP_PARCELS)
+    top = table.dropna(subset="p").sort_values(["p_study", "q", "p_fwe", "p"], kind="stable").head(TOP_PARCELS)
     names = [", ".join(name for name in support if support[name][row]) for row in top.index]
     top = top.drop(columns=_FLAGS).assign(supported_by=names)
     return Summaries(pd.DataFrame([counts]), top, _by(table, ["region", "compartment"]), _by(table, ["compartment"]))
@@ -74,7 +77,7 @@ def agreement(tests: dict[Analysis, pd.DataFrame], labels: dict[Analysis, str], 
     """For pairs of analyses, in their first contrast: Spearman's correlation of g, and Dice's overlap of the findings.
 
     They are compared voxel by voxel, which lets parcel sizes differ. The first analysis is of the dataset in hand;
-    other datasets count where they parcel the same voxels.
+    other datasets count where they have the same grid.
     """
     parcellations = {path: Parcellation(path) for path in dict.fromkeys(labels.values())}
     first = next(iter(tests))
@@ -83,8 +86,9 @@ def agreement(tests: dict[Analysis, pd.DataFrame], labels: dict[Analysis, str], 
     effects, found = [], {}
     for analysis, table in tests.items():
         parcels = parcellations[labels[analysis]]
-        if parcels.grid.matches(own.grid) and np.array_equal(parcels.inside, own.inside):
-            at_voxels = table.iloc[parcels.owner[::stride]]  # the first contrast's rows come first
+        if parcels.grid.matches(own.grid):
+            # The first contrast's rows come first. A scrap is in row -1, which is not there and so undefined.
+            at_voxels = table.reindex(parcels.numbers.T[own.inside][::stride].astype(int) - 1)
             effects.append(at_voxels["hedges_g"].to_numpy())
             found[analysis] = at_voxels["q"].to_numpy() < alpha
     spearman = pd.DataFrame(np.column_stack(effects)).rank().corr().to_numpy()

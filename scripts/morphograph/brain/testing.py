@@ -1,4 +1,4 @@
-"""The statistical engine applied to parcels."""
+"""The statistical engine applied to parcels, to clusters of touching parcels, and to regions."""
 
 from typing import NamedTuple
 
@@ -6,37 +6,59 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.io.files import file_name
-from morphograph.stats.engine import effects_in_columns
+from morphograph.config.parcel_measures import VOLUME
+from morphograph.stats.engine import CLUSTERS, EXPLORATORY, PRIMARY, Tests, effects_in_columns
+from morphograph.stats.searches import Search
+from morphograph.stats.tfce import Neighbourhood
 from morphograph.study.design import Design
 
+ESTIMATES, PERCENTS = ["estimate", "ci_low", "ci_high"], ["percent", "percent_low", "percent_high"]
 TEST_COLUMNS = [
-    *("contrast", "estimate", "ci_low", "ci_high", "t", "p", "q", "p_fwe", "hedges_g"),
+    *("contrast", *ESTIMATES, *PERCENTS, "t", "p", "q", "p_fwe", "hedges_g"),
     *("mean_reference", "mean_patients", "n_a", "n_b", "df", "relabellings"),
 ]
+# The searches of one measure.
+PARCELS, REGIONS, NAMED_REGIONS = "parcels", "regions", "named regions"
 
 
-class Shown(NamedTuple):
-    """The column that a map shows, and its value outside the tested parcels."""
+class Testing(NamedTuple):
+    """What the tests of one measure share. Equal seeds give all measures and scales the same relabellings."""
 
-    column: str
-    background: float
+    measure: str
+    design: Design
+    permutations: int
+    seed: int
+
+    def of_parcels(self, means: Array, parcels: pd.DataFrame, touching: Neighbourhood | None = None) -> Tests:
+        """A row for each contrast and parcel. `means` has a row for each block, and `parcels` describes its columns."""
+        table, searches = self._tests(means, parcels, touching=touching)
+        if CLUSTERS in searches:
+            table.insert(table.columns.get_loc("p_fwe") + 1, "p_tfce", searches[CLUSTERS].p_fwe)
+        return Tests(table, _renamed(searches, {EXPLORATORY: PARCELS, CLUSTERS: CLUSTERS}))
+
+    def of_regions(self, means: Array, areas: pd.DataFrame) -> Tests:
+        """The same for areas. Those that were named in advance are corrected among themselves."""
+        table, searches = self._tests(means, areas, families=areas["primary"].to_numpy())
+        return Tests(table, _renamed(searches, {EXPLORATORY: REGIONS, PRIMARY: NAMED_REGIONS}))
+
+    def _tests(
+        self, means: Array, places: pd.DataFrame, families: Array | None = None, touching: Neighbourhood | None = None
+    ) -> Tests:
+        """A place that is wholly folded in a subject is not tested: it is not missing at random."""
+        complete = np.asarray(np.isfinite(means).all(axis=0))
+        table, searches = effects_in_columns(
+            means, self.design, self.permutations, self.seed, families, usable=complete, touching=touching
+        )
+        table = table.rename(columns={"mean_a": "mean_reference", "mean_b": "mean_patients"})
+        table[PERCENTS] = as_percent(table[ESTIMATES].to_numpy(float)) if self.measure == VOLUME else np.nan
+        return Tests(places.iloc[table["column"]].reset_index(drop=True).join(table[TEST_COLUMNS]), searches)
 
 
-MAPS = {"t": Shown("t", 0), "g": Shown("hedges_g", 0), "q": Shown("q", 1)}
+def as_percent(log_ratio: Array) -> Array:
+    """The change in volume that a difference of log-Jacobians, or of log volumes, stands for."""
+    with np.errstate(over="ignore"):
+        return 100 * np.expm1(log_ratio)
 
 
-def compare_parcels(means: Array, design: Design, parcels: pd.DataFrame, permutations: int, seed: int) -> pd.DataFrame:
-    """A row for each contrast and parcel. `means` has a row for each block, and `parcels` describes its columns.
-
-    A parcel that is wholly folded in a subject is not tested: it is not missing at random.
-    """
-    complete = np.asarray(np.isfinite(means).all(axis=0))
-    tests = effects_in_columns(means, design, permutations, seed, usable=complete)
-    tests = tests.rename(columns={"mean_a": "mean_reference", "mean_b": "mean_patients"})
-    return parcels.iloc[tests["column"]].reset_index(drop=True).join(tests[TEST_COLUMNS])
-
-
-def map_name(measure: str, contrast: str, shown: str) -> str:
-    """The file of one map of a contrast other than the first."""
-    return f"{measure}_{file_name(contrast.replace(' - ', '-vs-'))}_{shown}.nii.gz"
+def _renamed(searches: dict[str, Search], names: dict[str, str]) -> dict[str, Search]:
+    return {names[name]: search for name, search in searches.items()}

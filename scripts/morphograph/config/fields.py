@@ -43,7 +43,11 @@ def schema_of(settings: type) -> Schema:
     for member in fields(settings):
         rules = dict(member.metadata)
         if rules.pop("flat", False):
-            properties |= {key: rules | node for key, node in _node(member.type)["properties"].items()}
+            for key, node in _node(member.type)["properties"].items():
+                if key in properties:  # a key of two sections applies to the kinds of both
+                    properties[key] = properties[key] | {"kinds": [*properties[key]["kinds"], *rules["kinds"]]}
+                else:
+                    properties[key] = rules | node
             continue
         node = properties[member.name] = _merged(_node(member.type), rules)
         if member.default is MISSING:

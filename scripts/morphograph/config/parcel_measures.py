@@ -26,14 +26,20 @@ PARCEL_MEASURES = {
 }
 EDGE_METRICS = tuple(name for name, measure in PARCEL_MEASURES.items() if measure.is_degree)
 CHECK_MEASURES = tuple(name for name, measure in PARCEL_MEASURES.items() if not measure.is_degree)
+# The measure whose effects are changes in volume. In a region it is the log of the volume.
+VOLUME = "mean"
 MAX_PARCELS = 1_000_000
 
 
 class Recipe(NamedTuple):
-    """One variant of a parcel measure. A degree has at most one of the three thresholds."""
+    """One variant of a parcel measure. A degree has at most one of the three thresholds.
+
+    One that is `within_compartments` links each parcel to those of its own compartment only.
+    """
 
     measure: str
     similarity: str = "exp"
     top_percent: float | None = None
     min_weight: float | None = None
     nearest: int | None = None
+    within_compartments: bool = False

@@ -5,6 +5,7 @@ from typing import Literal
 
 from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, MODELS, REDUCTION_METHODS
 from morphograph.config.fields import section, setting
+from morphograph.config.parcel_measures import EDGE_METRICS
 from morphograph.config.units import SPELLINGS
 
 SWC, MASK, NETWORK, WARP, TABLE = ["swc"], ["mask"], ["network"], ["warp"], ["table"]
@@ -189,11 +190,11 @@ class Jacobians:
 
 @dataclass(frozen=True)
 class Similarity:
-    """How each edge metric's distance becomes a weight."""
+    """How each edge metric's distance becomes a weight. A second transform adds a variant of that degree."""
 
-    wasserstein: Transform = "exp"
-    kl: Transform = "inverse"
-    median_iqr: Transform = "inverse"
+    wasserstein: tuple[Transform, ...] = setting(("exp",), minItems=1, uniqueItems=True)
+    kl: tuple[Transform, ...] = setting(("inverse",), minItems=1, uniqueItems=True)
+    median_iqr: tuple[Transform, ...] = setting(("inverse",), minItems=1, uniqueItems=True)
 
 
 @dataclass(frozen=True)
@@ -217,6 +218,15 @@ class Communities:
 
 
 @dataclass(frozen=True)
+class SparseGraphs:
+    """Subjects' graphs as files."""
+
+    samples: tuple[str, ...] | None = setting(None, minItems=1, uniqueItems=True)
+    metric: str = setting("wasserstein", enum=list(EDGE_METRICS))
+    nearest: int = setting(15, minimum=1, maximum=200)
+
+
+@dataclass(frozen=True)
 class Warps:
     """The brain track."""
 
@@ -224,11 +234,15 @@ class Warps:
     jacobians: Jacobians = section(Jacobians)
     template: str | None = setting(None, file=True)
     parcel_voxels: tuple[int, ...] = setting((15,), minItems=1, uniqueItems=True, items={"minimum": 2})
+    regions: tuple[str, ...] = setting((), uniqueItems=True)
     similarity: Similarity = Similarity()
+    within_compartments: bool = False
     thresholds: Thresholds = Thresholds()
     permutations: int = setting(1000, minimum=19, maximum=1_000_000)
     alpha: float = setting(0.05, exclusiveMinimum=0, exclusiveMaximum=1)
     communities: Communities | None = None
+    sparse_graphs: SparseGraphs | None = None
+    classify: Classify | None = None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from morphograph.errors import StrPath
 from morphograph.io.files import atomic
@@ -17,17 +17,26 @@ TEXT_COLUMNS = (
     *("sample", "source", "group", "subject", "field", "group_a", "group_b", "predicted", "level", "reason"),
     *("duplicate_of", "checksum", "estimated", "region", "compartment", "dataset_a", "dataset_b", "supported_by"),
     *("contrast", "feature", "same_as", "note", "flags", "family", "neurite", "threat"),
-    *("typical", "marked_by", "definition", "warning"),
+    *("typical", "marked_by", "definition", "warning", "regions"),
 )
 
 
 def write_table(table: DataFrame, path: StrPath) -> None:
     """Text that looks like a formula gets a leading apostrophe, which `read_table` takes off again."""
+    with atomic(path) as partial:
+        _as_tsv(table, partial)
+
+
+def table_text(table: DataFrame) -> str:
+    """What `write_table` would write."""
+    return _as_tsv(table, None)
+
+
+def _as_tsv(table: DataFrame, path: StrPath | None) -> Any:
     text = [column for column in table if table[column].dtype.kind == "O"]
     guarded = table.assign(**{column: _substitute(table[column], guard) for column in text})
     headings = [guard(str(column)) for column in table]
-    with atomic(path) as partial:
-        guarded.to_csv(partial, sep="\t", index=False, header=headings, float_format="%.10g", lineterminator="\n")
+    return guarded.to_csv(path, sep="\t", index=False, header=headings, float_format="%.10g", lineterminator="\n")
 
 
 def read_table(path: StrPath) -> DataFrame:

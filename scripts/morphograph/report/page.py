@@ -1,10 +1,14 @@
-"""The page as it is built: findings first, then sections of text, figures and tables. All text is escaped."""
+"""The page as it is built: the design and the answer first, then sections whose detail folds away.
 
-import base64
+All text is escaped.
+"""
+
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
@@ -12,45 +16,76 @@ from matplotlib.figure import Figure
 
 from morphograph.errors import StrPath
 from morphograph.io.files import RESOURCES, write_text
+from morphograph.io.tables import table_text
+from morphograph.report.packing import data_address, packed_bytes
+from morphograph.report.wording import figure_text
 
-MAX_ROWS = 300
+# A table shows so many rows, and saves so many.
+MAX_ROWS, MAX_SAVED_ROWS = 200, 5000
+OPEN_NOTICES = 3
+_FILES = RESOURCES / "report"
+_PLOTLY = "plotly/package_data/plotly.min.js"
 
 
-def data_address(path: StrPath, media_type: str) -> str:
-    """A file as an address that holds it, so that the page needs no other file."""
-    return f"data:{media_type};base64,{base64.b64encode(Path(path).read_bytes()).decode()}"
+class Link(NamedTuple):
+    """A `kind` of thing that the page's scripts can show (sample, feature or place), and which."""
+
+    kind: str
+    target: Any
 
 
-def cell_text(value: Any) -> str:
-    """A number with three significant digits, or whole if it is larger; empty if undefined."""
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 100 <= abs(value) < 1e9 or value.is_integer() else f"{value:.3g}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+class Finding(NamedTuple):
+    """A sentence of the first screen, with what threatens it."""
+
+    text: str
+    cautions: Sequence[str] = ()
+    link: Link | None = None
+
+
+@dataclass
+class Section:
+    """`result` is its finding in a sentence or two, which summary.txt repeats."""
+
+    title: str
+    result: str
+    fold_title: str = ""
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+    folded: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Page:
-    """`place_of` gives the path at which a figure of some file name may be saved."""
+    """`place_of` gives the path at which a figure of some file name may be saved. `data` is for the page's scripts."""
 
     def __init__(self, title: str, place_of: Callable[[str], Path]) -> None:
         self.title, self.place_of = title, place_of
-        self.saved: list[Path] = []
+        self.design = self.verdict = ""
+        self.findings: list[Finding] = []
         self.notices: list[str] = []
-        self.findings: list[str] = []
-        self.sections: list[dict[str, Any]] = []
+        self.sections: list[Section] = []
+        self.data: dict[str, Any] = {"tables": {}}
+        self.saved: list[Path] = []
 
-    def section(self, title: str) -> None:
+    def section(self, title: str, result: str = "") -> None:
         """Begin a section, to which all that follows is added."""
-        self.sections.append({"title": title, "blocks": []})
+        self.sections.append(Section(title, result))
+
+    def fold(self, title: str = "Figures and tables") -> None:
+        """The rest of this section is hidden until it is asked for."""
+        self.sections[-1].fold_title = title
 
     def add(self, kind: str, **content: Any) -> None:
         """A block of a kind that the page's template knows."""
-        self.sections[-1]["blocks"].append({"kind": kind, **content})
+        section = self.sections[-1]
+        (section.folded if section.fold_title else section.blocks).append({"kind": kind, **content})
 
     def text(self, text: str) -> None:
         """A paragraph."""
         self.add("text", text=text)
+
+    def interactive(self, part: str, data: Any, caption: str) -> None:
+        """A block that the script of this name draws."""
+        self.data[part] = data
+        self.add(part, caption=caption)
 
     def save(self, name: str, figure: Figure) -> Path:
         """Write a figure as SVG, without showing it."""
@@ -64,27 +99,48 @@ class Page:
         source = data_address(self.save(name, figure), "image/svg+xml")
         self.add("figure", name=name, source=source, width=round(figure.get_figwidth() * 100), caption=caption)
 
-    def table(self, table: pd.DataFrame, columns: dict[str, str], caption: str) -> None:
-        """`columns` maps those to show, where the table has them, to their headings."""
-        shown = table[[name for name in columns if name in table]].head(MAX_ROWS)
+    def table(
+        self,
+        name: str,
+        table: pd.DataFrame,
+        columns: dict[str, str],
+        caption: str,
+        link_of: Callable[[Any], Link | None] | None = None,
+    ) -> None:
+        """`columns` maps those to show, where the table has them, to their headings. A row's first cell is its link."""
+        own = table[[column for column in columns if column in table]]
         if len(table) > MAX_ROWS:
-            caption += f" The first {MAX_ROWS} of {len(table):,} rows are shown."
+            caption += f" Of {len(table):,} rows, {MAX_ROWS} are shown and {min(len(table), MAX_SAVED_ROWS):,} saved."
+        self.data["tables"][name] = packed_bytes(table_text(own.head(MAX_SAVED_ROWS)).encode())
+        cells = [[figure_text(value) for value in row] for row in own.head(MAX_ROWS).itertuples(index=False)]
+        links = [link_of and link_of(row) for row in table.head(MAX_ROWS).itertuples()]
         self.add(
             "table",
-            columns=[columns[name] for name in shown],
-            numeric=[dtype.kind in "iuf" for dtype in shown.dtypes],
-            rows=[[cell_text(value) for value in row] for row in shown.itertuples(index=False)],
+            name=name,
+            columns=[columns[column] for column in own],
+            numeric=[dtype.kind in "iuf" for dtype in own.dtypes],
+            rows=list(zip(cells, links, strict=True)),
             caption=caption,
         )
 
     def write(self, page: StrPath, summary: StrPath) -> None:
-        """The HTML page, and its notices and findings as plain text."""
-        templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True, trim_blocks=True
-        )
-        write_text(page, templates.get_template("page.html").render(vars(self)))
-        lines = [
-            textwrap.fill(line, 118, initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False)
-            for line in self.notices + self.findings
-        ]
-        write_text(summary, "\n".join([self.title, *lines]))
+        """The HTML page, and as plain text its first screen and each section's result."""
+        templates = jinja2.Environment(loader=jinja2.FileSystemLoader(_FILES), autoescape=True, trim_blocks=True)
+        scripts = {
+            "modules": {file.stem: data_address(file, "text/javascript") for file in sorted(_FILES.glob("*.js"))},
+            "plotly": packed_bytes(Path(str(distribution("plotly").locate_file(_PLOTLY))).read_bytes(), 2),
+        }
+        write_text(page, templates.get_template("page.html").render(vars(self), open_notices=OPEN_NOTICES, **scripts))
+        write_text(summary, self._summary())
+
+    def _summary(self) -> str:
+        lines = [self.title, _wrapped(self.design, "  "), _wrapped(self.verdict, "  ")]
+        for finding in self.findings:
+            lines += [_wrapped(finding.text, "  - "), *(_wrapped(text, "    ! ") for text in finding.cautions)]
+        lines += [_wrapped(notice, "  ! ") for notice in self.notices]
+        lines += [_wrapped(f"{own.title}: {own.result}", "  * ") for own in self.sections if own.result]
+        return "\n".join(filter(None, lines))
+
+
+def _wrapped(text: str, mark: str) -> str:
+    return textwrap.fill(text, 118, initial_indent=mark, subsequent_indent=" " * len(mark), break_on_hyphens=False)

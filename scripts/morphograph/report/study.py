@@ -63,7 +63,7 @@ def confounders(design: Design) -> dict[str, str]:
         if design.covariates
         else {}
     )
-    return {name: f" Caution: {text}." for name, text in found.items() if text}
+    return {name: f"Caution: {text}." for name, text in found.items() if text}
 
 
 def notices(page: Page, results: Results) -> None:
@@ -75,9 +75,27 @@ def notices(page: Page, results: Results) -> None:
     else:
         page.notices.append(f"Excluded {len(excluded):,} of {len(qc):,} samples; qc.tsv has each reason.")
         page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
-        page.table(excluded, {"sample": "Sample", "group": "Group", "reason": "Reason"}, "Excluded samples (qc.tsv).")
+        page.table(
+            "excluded",
+            excluded,
+            {"sample": "Sample", "group": "Group", "reason": "Reason"},
+            "Excluded samples (qc.tsv).",
+        )
     noted = (notice for receipt in results.receipts.values() for notice in receipt.notices)
     page.notices += [notice for notice in dict.fromkeys(noted) if not notice.startswith("Excluded ")]
+
+
+def exclusion_sentence(results: Results) -> str:
+    """For a methods paragraph."""
+    qc = results.table("qc")
+    excluded, copies = (qc["status"] != "ok").sum(), len(results.design.copy_of)
+    sentence = f"Of {counted(len(qc), 'sample')}, {excluded:,} could not be read or used and {'was' if excluded == 1 else 'were'} excluded."
+    counted_once = (
+        f" {counted(copies, 'exact duplicate')} of other samples did not count in tests or classifiers."
+        if copies
+        else ""
+    )
+    return (sentence if excluded else "No sample was excluded.") + counted_once
 
 
 def model_sentences(results: Results, what: str, tests: pd.DataFrame, moderated: bool = False) -> str:

@@ -11,7 +11,7 @@ from morphograph.io.tables import labelled, stack
 from morphograph.stats.blocks import layout_of
 from morphograph.stats.cohort import informative_columns, on_unit_range
 from morphograph.stats.corrections import holm
-from morphograph.stats.engine import RELABELLINGS_PER_CONTRAST
+from morphograph.stats.family import RELABELLINGS_PER_CONTRAST
 from morphograph.stats.linear import with_intercept
 from morphograph.stats.relabelling import Relabelling
 from morphograph.stats.wasserstein import wasserstein

@@ -28,7 +28,7 @@ def feature_effects(
     is_copy = stands_for != np.arange(len(names))
     families = np.where(is_copy, _NOT_COUNTED, is_primary)
     units = within_variances(design, values)
-    table = effects_in_columns(block_means(design, values), design, permutations, seed, families, units)
+    table = effects_in_columns(block_means(design, values), design, permutations, seed, families, units).table
     column = table.pop("column").to_numpy(int)
     # A copy is no more of a finding than its original, nor than its own p allows.
     original = np.arange(len(table)) - column + stands_for[column]

@@ -29,10 +29,18 @@ class Null(NamedTuple):
     counts: Array
 
 
-def null_distribution(model: LinearModel, values: Array, places: Array, scales: Array | None) -> Null:
-    """`places` are the relabellings. The residuals are made alike by `scales` before they move, and unalike after."""
+def null_distribution(
+    model: LinearModel, values: Array, places: Array, scales: Array | None, maps: Array | None, columns: Array
+) -> Null:
+    """`places` are the relabellings. The residuals are made alike by `scales` before they move, and unalike after.
+
+    `maps`, if given, has a row for each relabelling, and takes the t values in its `columns`.
+    """
     maxima, counts = np.zeros(len(places)), np.zeros(_LAST_BIN - _FIRST_BIN + 1, np.int64)
-    for rows, squared_t in relabelled_statistics(model, values, places, scales):
+    for rows, block, estimates, squared_t in relabelled_statistics(model, values, places, scales):
+        if maps is not None:
+            own = block if len(columns) == maps.shape[1] else columns[block]
+            maps[rows, own] = np.copysign(np.sqrt(squared_t), estimates)
         maxima[rows] = np.maximum(maxima[rows], squared_t.max(axis=1))
         bins = np.clip(squared_t, _SMALLEST, _LARGEST, dtype=np.float32).view(np.int32) >> _DROPPED_BITS
         counts += np.bincount((bins - _FIRST_BIN).ravel(), minlength=len(counts))
@@ -42,10 +50,15 @@ def null_distribution(model: LinearModel, values: Array, places: Array, scales: 
     return Null(np.sqrt(maxima), np.sqrt(upper_edges), counts[used])
 
 
+def joined(nulls: list[Null]) -> Null:
+    """The null of several batches of relabellings."""
+    return Null(*map(np.concatenate, zip(*nulls, strict=True)))
+
+
 def relabelled_statistics(
     model: LinearModel, values: Array, places: Array, scales: Array | None
-) -> Iterator[tuple[slice, Array]]:
-    """t squared, for one slice of the relabellings and one block of columns at a time."""
+) -> Iterator[tuple[slice, slice, Array, Array]]:
+    """Multiples of the estimates, and t squared, for a slice of the relabellings and a block of columns at a time."""
     dtype = np.float64 if values.size <= MAX_DOUBLE_VALUES else np.float32
     forms = _Forms(model, scales, dtype)
     held = max(MAX_WEIGHTS // forms.weights_per_relabelling // RELABELLING_BLOCK, 1) * RELABELLING_BLOCK
@@ -54,10 +67,11 @@ def relabelled_statistics(
         slices = [slice(start, start + RELABELLING_BLOCK) for start in starts]
         moved = [forms.moved(places[rows]) for rows in slices]
         for column in range(0, values.shape[1], COLUMN_BLOCK):
-            residuals = forms.reduced_residuals(values[:, column : column + COLUMN_BLOCK])
+            block = slice(column, column + COLUMN_BLOCK)
+            residuals = forms.reduced_residuals(values[:, block])
             products = residuals[forms.first] * residuals[forms.second]
             for rows, weights in zip(slices, moved, strict=True):
-                yield rows, forms.squared_t(weights, residuals, products)
+                yield rows, block, *forms.statistics(weights, residuals, products)
 
 
 class _Moved(NamedTuple):
@@ -114,9 +128,9 @@ class _Forms:
         residuals = scaled - self.nuisance @ (self.nuisance.T @ scaled)
         return (residuals / np.sqrt(np.square(residuals).mean(axis=0))).astype(self.dtype)
 
-    def squared_t(self, weights: _Moved, residuals: Array, products: Array) -> Array:
+    def statistics(self, weights: _Moved, residuals: Array, products: Array) -> tuple[Array, Array]:
         coordinates, cross = (weights.linear @ residuals).reshape(2, len(self.linear) // 2, len(weights.pairs), -1)
         variance = weights.pairs @ products + np.einsum("krv,krv->rv", coordinates, cross)
         for blocks, adjusted in zip(self.large, weights.large_subjects, strict=True):
             variance += np.square(adjusted @ residuals[blocks])
-        return np.square(coordinates[-1]) / np.maximum(variance, 1e-12)
+        return coordinates[-1], np.square(coordinates[-1]) / np.maximum(variance, 1e-12)

@@ -49,7 +49,7 @@ class _Span:
 
 
 def size_problems(design: Design, every_group_needed: bool) -> Iterator[str]:
-    """Too few subjects. Unless `every_group_needed`, one contrast with something to estimate is enough."""
+    """Too few subjects. One contrast to estimate is enough, or with `every_group_needed` a reference group."""
     least = MIN_SUBJECTS if every_group_needed else 2
     remedy = "Add subjects"
     if design.subject_column:
@@ -63,10 +63,10 @@ def size_problems(design: Design, every_group_needed: bool) -> Iterator[str]:
     sizes = {group: design.count_subjects(group) for pair in design.pairs for group in pair}
     if every_group_needed:
         for group, size in sizes.items():
-            if size < least:
+            if size < (least if group == design.pairs[0][0] else 1):
                 yield (
-                    f"group '{group}' has {counted(size, 'subject')}, under the three that a test needs. {remedy}, or "
-                    "choose other `groups`."
+                    f"group '{group}' has {counted(size, 'subject')}. The reference needs three, and any other group "
+                    f"one. {remedy}, or choose other `groups`."
                 )
     elif not any(min(sizes[a], sizes[b]) >= least for a, b in design.pairs):
         yield (

@@ -99,9 +99,11 @@ def reference_degree(profiles: Array, pool: Array, similarity: str, threads: int
     return cross_sums(rows, columns, SIMILARITIES[similarity], NO_CUT, threads) / len(pool)
 
 
-def nearest_neighbours(profiles: Array, count: int, similarity: str, threads: int = 1) -> tuple[Array, Array]:
-    """The Wasserstein weights and the numbers of each parcel's `count` most similar others."""
-    tiled = Tiled(np.asarray(profiles, float), WASSERSTEIN, Span(profiles.min(), profiles.max()))
+def nearest_neighbours(
+    profiles: Array, count: int, similarity: str, threads: int = 1, metric: str = "wasserstein"
+) -> tuple[Array, Array]:
+    """The weights and the numbers of each parcel's `count` most similar others."""
+    tiled = Tiled(np.asarray(profiles, float), metric_code(metric), Span(profiles.min(), profiles.max()))
     return nearest_parcels(tiled, count, SIMILARITIES[similarity], threads)
 
 

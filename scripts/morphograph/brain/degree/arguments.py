@@ -33,8 +33,10 @@ def metric_code(metric: str) -> int:
 def similarity_code(similarity: str | None, metric: str) -> int:
     """The kernels' number for a similarity, or for the metric's default one."""
     if not (isinstance(similarity, str) and similarity in SIMILARITIES):
-        defaulted = checked(Similarity, **{metric: similarity})
-        return SIMILARITIES[getattr(defaulted, metric)]
+        first, *others = getattr(checked(Similarity, **{metric: similarity}), metric)
+        if others:
+            raise InputError("a degree has one similarity. Call the function once for each.")
+        return SIMILARITIES[first]
     return SIMILARITIES[similarity]
 
 

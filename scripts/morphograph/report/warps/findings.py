@@ -1,65 +1,212 @@
-"""The findings of a warp dataset."""
+"""The first screen of a warp dataset: the design, the verdict and the leading effects."""
 
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from morphograph.config.parcel_measures import PARCEL_MEASURES
-from morphograph.errors import counted
+from morphograph.config.parcel_measures import EDGE_METRICS, VOLUME
+from morphograph.errors import counted, listing
 from morphograph.report import study
-from morphograph.report.page import Page
-from morphograph.report.results import Results
+from morphograph.report.page import Finding, Link, Page
+from morphograph.report.warps.tests import BrainTests, measure_title
+from morphograph.report.wording import Comparison, figure_text, in_words, interval, p_text, sentence_case, verdict
+from morphograph.study.areas import BOTH_SIDES, REGION, WHOLE
 
-# The plain measures come first, since a degree is read by them.
-MEASURES = sorted(PARCEL_MEASURES, key=lambda name: (PARCEL_MEASURES[name].needs_pool, PARCEL_MEASURES[name].is_degree))
-
-
-def shown_rows(results: Results, name: str) -> pd.DataFrame:
-    """The rows of a summary table for the first parcel size and the measures without a threshold."""
-    table = results.table(name)
-    return table[(table["parcel_voxels"] == results.settings.warps.parcel_voxels[0]) & table["measure"].isin(MEASURES)]
+# The first screen has room for about so many regions, and for so many contrasts and single patients.
+MAX_REGIONS, MAX_CONTRASTS, MAX_CASES = 3, 3, 3
 
 
-def add(page: Page, results: Results) -> None:
-    """Add the findings."""
-    findings, regions, design = shown_rows(results, "findings"), shown_rows(results, "regions"), results.design
+def add(page: Page, tests: BrainTests) -> None:
+    """Fill the first screen."""
+    page.design, page.verdict = _design(tests), _verdict(tests)
+    cautions = study.confounders(tests.results.design)
+    clearest = sorted(tests.tested, key=lambda own: tests.smallest_p[own.name])[:MAX_CONTRASTS]
+    shown = [own for own in tests.tested if own in clearest]
+    with_findings = sum(tests.smallest_p[own.name] < tests.alpha for own in shown)
+    for comparison in shown:
+        found = list(_of_contrast(tests, comparison, max(MAX_REGIONS // max(with_findings, 1), 1)))
+        if found and comparison.name in cautions:
+            found[0] = found[0]._replace(cautions=[cautions[comparison.name]])
+        page.findings += found
+    page.findings += [_hypothesis(tests, own) for own in shown if not own.modifier and not own.predictor][:1]
+    page.findings += [_single_case(tests, sample) for sample in tests.single_cases[:MAX_CASES]]
+
+
+def _design(tests: BrainTests) -> str:
+    design = tests.results.design
     sizes = [f"{group} ({design.count_subjects(group)})" for group in design.compared if not design.predictor]
-    page.findings.append(
-        f"{counted(design.count_subjects(), 'subject')}{': ' if sizes else ''}{', '.join(sizes)}, in "
-        f"{findings['parcels'].iloc[0]:,} parcels. {study.subject_sentence(results)} {study.design_sentence(design)} "
-        f"Findings are at a false discovery rate of {results.settings.warps.alpha} within each measure; nothing "
-        "corrects across the measures."
+    subjects = f"{counted(design.count_subjects(), 'subject')}{': ' if sizes else ''}{', '.join(sizes)}."
+    head = "" if tests.settings.jacobians.include_affine else "Volumes are relative to head size (without the affine)."
+    return " ".join(
+        filter(None, [subjects, study.subject_sentence(tests.results), study.design_sentence(design), head])
     )
-    cautions = study.confounders(design)
-    for contrast, rows in findings.groupby("contrast", sort=False):
-        title = f"Slope on {contrast}" if design.predictor and contrast == design.predictor.name else contrast
-        sentence = _of_contrast(rows.set_index("measure"), regions[regions["contrast"] == contrast])
-        page.findings.append(f"{title}: {sentence}{cautions.get(str(contrast), '')}")
 
 
-def _of_contrast(findings: pd.DataFrame, regions: pd.DataFrame) -> str:
-    if not findings["tested"].any():
-        return "not tested, since one of its cells has a single subject."
-    found = [name for name in MEASURES if findings.loc[name, "found"]]
-    if not found:
-        return "no finding in any measure, which does not show that there is no effect."
-    first, *others = found
-    row, own = findings.loc[first], regions[regions["measure"] == first]
-    sides = [
-        f"{side} in {row[side]:,.0f}, most often in {', '.join(own[own[side] > 0].nlargest(2, side)['region'])}"
-        for side in ("higher", "lower")
-        if row[side]
-    ]
-    sentence = (
-        f"{PARCEL_MEASURES[first].title} shows an effect in {counted(int(row.found), 'parcel')} ({row.found_fwe:,.0f} "
-        f"under family-wise correction). It is {'; and '.join(sides)}.{_support(row, ' ', '.')}"
-    )
-    if others:
-        counts = (
-            f"{name} in {findings.loc[name, 'found']:,.0f}{_support(findings.loc[name], ' (', ')')}" for name in others
+def _verdict(tests: BrainTests) -> str:
+    if tests.tested:
+        findings = tests.results.table("findings")
+        parcels = findings.drop_duplicates("parcel_voxels")["parcels"].sum()
+        searched = (
+            f"{findings['measure'].nunique()} measures of {parcels:,} parcels, their clusters and "
+            f"{tests.regions['region'].nunique()} regions"
         )
-        sentence += f" Other measures: {'; '.join(counts)}."
-    return sentence
+        return verdict(tests.smallest_p, tests.comparisons, searched, tests.alpha)
+    deviations = tests.results.table("deviations")
+    own = deviations[deviations["sample"].isin(tests.single_cases)]
+    if own.empty:
+        return "Nothing could be tested: the subjects are too few for this model."
+    p = min(own["p_fwe"].min() * own["sample"].nunique(), 1)
+    answer = "Some regions deviate" if p < tests.alpha else "No region was shown to deviate"
+    searched = f"{own['region'].nunique()} regions of {counted(own['sample'].nunique(), 'scan')}"
+    return f"Too few patients for a test of groups. {answer} from the controls ({p_text(p)}, corrected for {searched})."
 
 
-def _support(row: pd.Series, before: str, after: str) -> str:
-    """For a degree, in how many of its parcels the mean, the spread or the reference degree has a finding too."""
-    return "" if pd.isna(row.supported) else f"{before}{row.supported:,.0f} supported by a local measure{after}"
+def leading_regions(tests: BrainTests, contrast: str, count: int) -> pd.DataFrame:
+    """The clearest areas that share no region: those named in advance, and then those that were found."""
+    rows = tests.volumes[tests.volumes["contrast"] == contrast].dropna(subset="t")
+    rows = rows.assign(height=rows["t"].abs()).sort_values(["primary", "height"], ascending=False, kind="stable")
+    taken: set[int] = set()
+    chosen = []
+    for row in rows[(rows["primary"] == 1) | (rows["p_study"] < tests.alpha)].itertuples():
+        if taken.isdisjoint(tests.members[row.region]):
+            taken |= tests.members[row.region]
+            chosen.append(row.Index)
+    return rows.loc[chosen[: max(count, min(rows["primary"].sum(), MAX_REGIONS))]]
+
+
+def _of_contrast(tests: BrainTests, comparison: Comparison, regions: int) -> Iterator[Finding]:
+    found = [_region(tests, row, comparison) for row in leading_regions(tests, comparison.name, regions).itertuples()]
+    if place := _place(tests, comparison):
+        found.append(place)
+    yield from found
+    if not place and (other := _other_measures(tests, comparison)):
+        yield other
+
+
+def _percent(row: Any, comparison: Comparison, quantity: str) -> tuple[str, str]:
+    """The change in words, and its interval."""
+    direction = ("smaller", "larger") if not comparison.modifier else ("lower", "higher")
+    words = comparison.says(quantity, f"{figure_text(abs(row.percent))}%", direction[row.percent > 0])
+    return words, f"change {figure_text(row.percent)}%, {interval(row.percent_low, row.percent_high, '%')}"
+
+
+def _region(tests: BrainTests, row: Any, comparison: Comparison) -> Finding:
+    words, change = _percent(row, comparison, f"the volume of {row.region}")
+    if not comparison.predictor and not comparison.modifier:
+        adjusted = " before adjustment" if tests.results.design.covariates else ""
+        words += f": {figure_text(np.exp(row.mean_patients))} against {figure_text(np.exp(row.mean_a))} mm³{adjusted}"
+    text = f"{words} ({change}; {comparison.subjects(row, 'subjects')}; {p_text(row.p_study)})."
+    if row.primary:
+        shown = "" if row.p_fwe < tests.alpha else ", so no effect was shown"
+        text = f"Named in advance: {text} Among the named regions alone {p_text(row.p_fwe)}{shown}."
+    rows = tests.volumes[
+        (tests.volumes["contrast"] == row.contrast) & tests.volumes["scale"].isin([REGION, BOTH_SIDES])
+    ]
+    within = rows[(rows["p_study"] < tests.alpha) & (rows["t"] * row.t > 0)]
+    within = within[[tests.members[name] < tests.members[row.region] for name in within["region"]]]
+    if row.scale not in (REGION, BOTH_SIDES) and len(within):
+        text += f" It is clearest in {within.loc[within['t'].abs().idxmax(), 'region']}."
+    return Finding(sentence_case(text), link=Link("feature", {"feature": row.region, "contrast": row.contrast}))
+
+
+def _most_often(found: pd.DataFrame) -> str:
+    return in_words(found["region"].value_counts().index[:2].tolist())
+
+
+def _sides(found: pd.DataFrame, lower: str, higher: str) -> str:
+    sides = {lower: found[found["t"] < 0], higher: found[found["t"] > 0]}
+    return "; ".join(
+        f"{word} in {counted(len(rows), 'parcel')}, most often in {_most_often(rows)}"
+        for word, rows in sides.items()
+        if len(rows)
+    )
+
+
+def _place(tests: BrainTests, comparison: Comparison) -> Finding | None:
+    """Where parcels differ in volume, and the effect at the peak."""
+    parcels = tests.parcels(VOLUME, comparison.name)
+    found = parcels[parcels["p_study"] < tests.alpha]
+    if found.empty:
+        return None
+    peak = next(found.loc[[found["t"].abs().idxmax()]].itertuples())
+    words = ("smaller", "larger") if not comparison.modifier else ("lower", "higher")
+    position = ", ".join(f"{value:g}" for value in (peak.x, peak.y, peak.z))
+    text = (
+        f"Locally ({comparison.title}), {'the effect on ' if comparison.modifier else ''}volume is "
+        f"{_sides(found, *words)}. The peak is at ({position}) mm in {peak.region} "
+        f"({_percent(peak, comparison, '')[1]}; {p_text(peak.p_study)})."
+    )
+    return Finding(text, link=place_link(tests, VOLUME, peak))
+
+
+def place_link(tests: BrainTests, measure: str, row: Any) -> Link:
+    """To a parcel in the viewer."""
+    return Link("place", {"view": tests.view_name(measure, row.contrast), "position": [row.x, row.y, row.z]})
+
+
+def _other_measures(tests: BrainTests, comparison: Comparison) -> Finding | None:
+    """The clearest finding beyond the parcels' volumes, for a verdict that rests on it."""
+    findings, regions = tests.results.table("findings"), tests.regions[tests.regions["measure"] != VOLUME]
+    rows = pd.concat([findings.assign(region=""), regions], ignore_index=True)
+    rows = rows[(rows["contrast"] == comparison.name) & (rows["p_study"] < tests.alpha)]
+    if rows.empty:
+        return None
+    best = next(rows.nsmallest(1, "p_study").itertuples())
+    if best.region:
+        where, row = f"in {best.region}", best
+    else:
+        top = (
+            tests.results.table("top_parcels")
+            .set_index(["parcel_voxels", "measure", "contrast"])
+            .sort_index(kind="stable")
+        )
+        row = next(top.loc[[(best.parcel_voxels, best.measure, best.contrast)]].itertuples())
+        where = f"in {counted(int(best.found_study), 'parcel')}, at the peak in {row.region}"
+    words = comparison.says(measure_title(best.measure), "", "higher" if row.estimate > 0 else "lower")
+    figures = f"difference {figure_text(row.estimate)}, {interval(row.ci_low, row.ci_high)}; {p_text(row.p_study)}"
+    return Finding(f"{sentence_case(words)} {where} ({figures}).")
+
+
+def _hypothesis(tests: BrainTests, comparison: Comparison) -> Finding:
+    """The parcel paper expects lower degree in patients."""
+    rows = tests.regions[(tests.regions["contrast"] == comparison.name) & tests.regions["measure"].isin(EDGE_METRICS)]
+    is_whole = rows["scale"] == WHOLE
+    rows = rows[is_whole] if is_whole.any() else rows
+    by_answer: dict[str, list[str]] = {}
+    for row in rows.dropna(subset="t").itertuples():
+        answer = ("lower" if row.t < 0 else "higher") if row.p_study < tests.alpha else "not shown to differ"
+        name = measure_title(row.measure).removesuffix(" degree")
+        by_answer.setdefault(answer, []).append(
+            f"{name} ({100 * row.estimate / row.mean_a:+.2g}%, {p_text(row.p_study)})"
+        )
+    parcels = pd.concat([tests.parcels(name, comparison.name) for name in EDGE_METRICS])
+    found = parcels[parcels["p_study"] < tests.alpha]
+    lower, higher = (found.loc[side, "parcel"].nunique() for side in (found["t"] < 0, found["t"] > 0))
+    overall = "; ".join(f"{answer} for {in_words(names)}" for answer, names in by_answer.items())
+    locally = (
+        f"It is lower in {counted(lower, 'parcel')} and higher in {higher:,}."
+        if len(found)
+        else "No parcel stands out."
+    )
+    return Finding(
+        f"Is degree lower in {comparison.b} than in {comparison.a}? Over all parcels it is {overall}. {locally}"
+    )
+
+
+def deviant_words(rows: pd.DataFrame) -> str:
+    """One sample's deviant regions."""
+    return listing((f"{row.region} ({row.percent:+.0f}%, z = {row.z:.1f})" for row in rows.itertuples()), 3)
+
+
+def _single_case(tests: BrainTests, sample: str) -> Finding:
+    rows = tests.results.table("deviations").query("sample == @sample")
+    if rows.empty:
+        return Finding(f"{sample} could not be compared: the controls are too few, or none shares its covariates.")
+    deviant = rows[rows["deviant"] == 1]
+    if len(deviant):
+        text = f"{sample} deviates from the controls in {deviant_words(deviant)}."
+    else:
+        text = f"{sample} has no deviant region. Its most unusual is {deviant_words(rows.head(1))}."
+    return Finding(text, link=Link("place", {"view": f"z of {sample}"}))

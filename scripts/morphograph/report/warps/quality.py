@@ -1,16 +1,29 @@
-"""The section on the subjects' registrations."""
+"""The section on the labels and on the subjects' registrations."""
 
-from morphograph.errors import listing
+from morphograph.errors import counted, listing
 from morphograph.report import study
 from morphograph.report.page import Page
-from morphograph.report.results import Results
 from morphograph.report.warps import figures
+from morphograph.report.warps.slices import labels_over_anatomy
+from morphograph.report.warps.tests import BrainTests
 
 
-def add(page: Page, results: Results) -> None:
+def add(page: Page, tests: BrainTests) -> None:
     """Add the section."""
-    kept = results.kept
-    page.section("Quality control")
+    results, coverage = tests.results, tests.results.table("coverage")
+    kept, left_out, voxels = results.kept, coverage["voxels_left_out"].sum(), coverage["voxels"].sum()
+    result = (
+        f"{counted(left_out, 'voxel')} of {voxels:,} ({left_out / voxels:.1%}) lie in scraps too small for a parcel. "
+        "They count in regional volumes only."
+    )
+    if unparcelled := coverage.loc[coverage["voxels_left_out"] == coverage["voxels"], "region"].tolist():
+        result += f" Without any parcel: {listing(unparcelled, 4)}."
+    page.section("Quality control", result)
+    ground = (
+        "the template" if tests.settings.template else "the mean deformation of a few subjects (no `template` is set)"
+    )
+    page.figure("labels", labels_over_anatomy(tests), f"The regions' outlines over {ground}. They should follow it.")
+    page.fold("Registrations and exclusions")
     study.notices(page, results)
     if outliers := kept.loc[kept["outlier"] == 1, "sample"].tolist():
         page.notices.append(f"Far from the other subjects, and kept: {listing(outliers)}. Check their registration.")

@@ -1,5 +1,7 @@
 """The sections on how far the analyses agree, and on communities of parcels."""
 
+import pandas as pd
+
 from morphograph.io.tables import read_table, stack
 from morphograph.report.page import Page
 from morphograph.report.results import Results
@@ -9,7 +11,21 @@ from morphograph.report.warps import figures
 def add(page: Page, results: Results) -> None:
     """Add the sections."""
     agreement = results.table("agreement")
+    if agreement["spearman"].notna().any():
+        _agreement(page, agreement)
+    if results.files["communities"]:
+        page.section("Communities")
+        page.table(
+            "communities",
+            stack(map(read_table, results.files["communities"])),
+            {"map": "Label map", "count": "Communities"},
+            "From each group's mean profiles, numbered from the most shrunken to the most expanded.",
+        )
+
+
+def _agreement(page: Page, agreement: pd.DataFrame) -> None:
     page.section("Robustness")
+    page.fold("Agreement between the analyses")
     page.figure(
         "agreement_effects",
         figures.agreement_map(agreement, "spearman", "Spearman correlation of g"),
@@ -21,11 +37,4 @@ def add(page: Page, results: Results) -> None:
             "agreement_findings",
             figures.agreement_map(agreement, "dice", "Dice overlap"),
             "Overlap of the findings; grey where neither analysis has any.",
-        )
-    if results.files["communities"]:
-        page.section("Communities")
-        page.table(
-            stack(map(read_table, results.files["communities"])),
-            {"map": "Label map", "count": "Communities"},
-            "From each group's mean profiles, numbered from the most shrunken to the most expanded.",
         )

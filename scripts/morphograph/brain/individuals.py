@@ -1,0 +1,30 @@
+"""Each subject against the controls: which of its regions are unusually large or small."""
+
+import numpy as np
+import pandas as pd
+
+from morphograph.brain.regions import log_volumes
+from morphograph.brain.testing import as_percent
+from morphograph.io.tables import labelled, stack
+from morphograph.stats.deviations import deviations, family_wise_p
+from morphograph.study.design import Design
+
+COLUMNS = ["sample", "group", "region", "scale", "volume", "percent", "z", "p", "p_fwe", "deviant"]
+
+
+def deviant_regions(volumes: pd.DataFrame, areas: pd.DataFrame, design: Design, alpha: float) -> pd.DataFrame:
+    """A row for each sample and area, each sample's most unusual first. `volumes` has the design's samples as rows."""
+    found = sorted(deviations(log_volumes(volumes), design), key=lambda deviation: deviation.row)
+    tables = [pd.DataFrame(columns=COLUMNS)]
+    for deviation, p_fwe in zip(found, family_wise_p(found, design), strict=True):
+        table = areas[["region", "scale"]].assign(
+            volume=volumes.iloc[deviation.row].to_numpy(),
+            percent=as_percent(deviation.difference),
+            z=deviation.z,
+            p=deviation.p,
+            p_fwe=p_fwe,
+            deviant=(p_fwe < alpha).astype(int),
+        )
+        table = table.iloc[np.argsort(-np.abs(deviation.t), kind="stable")]
+        tables.append(labelled(table, sample=design.samples[deviation.row], group=design.groups[deviation.row]))
+    return stack(tables)

@@ -1,0 +1,126 @@
+"""Charts of effects, and of the samples and subjects that they rest on."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from morphograph.arrays import Array
+from morphograph.report.placing import Placing, placing_of
+from morphograph.report.style import GREY, look, panels, short
+from morphograph.report.wording import Comparison, figure_text, with_unit
+from morphograph.stats.blocks import block_means
+from morphograph.study.design import Design
+
+# With more dots than this they are small, and drawn as pixels.
+MANY_DOTS = 300
+# The estimate stands this far to the right of its group.
+BESIDE = 0.4
+MAX_NARROW_GROUPS = 6
+
+
+class Panel(NamedTuple):
+    """One feature: its `values` in the design's samples, and its row of tests, if it has one.
+
+    With `is_ratio` the test is of the values' logs, and is shown as a percentage.
+    """
+
+    title: str
+    unit: str
+    values: Array
+    effect: Any = None
+    comparison: Comparison | None = None
+    is_ratio: bool = False
+
+
+def subject_plots(shown: Sequence[Panel], design: Design) -> Figure:
+    """Samples faint, subjects' means bold, a subject's conditions joined, and the estimate in black."""
+    placing = placing_of(design)
+    is_wide = len(placing.ticks) > MAX_NARROW_GROUPS
+    figure, axes = panels(len(shown), 2 if is_wide else 3, 4.8 if is_wide else 3.2, 2.9)
+    for own, panel in zip(axes, shown, strict=True):
+        _dots(own, panel.values, design, placing)
+        if panel.comparison:
+            _estimate(own, panel, panel.comparison, placing)
+        label = f"{short(panel.title, 70)} ({panel.unit})" if panel.unit else short(panel.title, 70)
+        own.set_ylabel(textwrap.fill(label, 34), size=8)
+        own.yaxis.set_major_locator(MaxNLocator(4))
+        _label_across(own, design, placing.ticks)
+    if len(placing.kinds) > 1 and placing.kinds != placing.ticks:
+        dots = [Line2D([], [], ls="", marker="o", color=colour) for colour in placing.colours]
+        figure.legend(dots, map(short, placing.kinds), loc="outside lower center", ncols=min(len(dots), 6))
+    return figure
+
+
+def _dots(axes: Any, values: Array, design: Design, placing: Placing) -> None:
+    colours, has_means = np.array(placing.colours), 0 < len(design.blocks) < len(design.tested)
+    x, y, kinds = placing.sample_x, values, placing.sample_kind
+    if has_means:
+        axes.scatter(x, y, 6, colours[kinds], alpha=0.25, lw=0, rasterized=len(y) > MANY_DOTS)
+    if design.blocks:
+        means = np.column_stack([placing.block_x, block_means(design, values.copy())])
+        lines = np.stack([means[placing.joined], means[placing.joined + 1]], axis=1)
+        axes.add_collection(LineCollection(list(lines), colors=GREY, linewidths=0.6, rasterized=len(lines) > MANY_DOTS))
+        if has_means:
+            (x, y), kinds = means.T, placing.block_kind
+    many = len(y) > MANY_DOTS
+    axes.scatter(
+        x, y, 5 if many else 24, colours[kinds], lw=0 if many else 0.4, edgecolors="white", zorder=3, rasterized=many
+    )
+
+
+def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing) -> None:
+    """From the reference group's mean, or for a slope through the mean of all."""
+    row = panel.effect
+    changes = np.array([row.estimate, row.ci_low, row.ci_high])
+    size, low, high = 100 * np.expm1(changes) if panel.is_ratio else changes
+    figures = f"{with_unit(size, '%' if panel.is_ratio else '')} ({figure_text(low)} to {figure_text(high)})"
+    axes.set_title(f"{short(comparison.title, 46)}\n{figures}", size=8)
+    if comparison.modifier:
+        return
+    scaled = np.exp if panel.is_ratio else np.asarray
+    if comparison.predictor:
+        x = np.linspace(placing.block_x.min(), placing.block_x.max(), 21)
+        line, *edges = scaled(row.mean_a + changes[:, None] * (x - placing.block_x.mean()))
+        axes.plot(x, line, color="black", lw=1.2)
+        axes.fill_between(x, *edges, color="black", alpha=0.1, lw=0)
+    else:
+        a, b = (placing.ticks.index(group) for group in (comparison.a, comparison.b))
+        middle, *ends = scaled(row.mean_a + changes)
+        axes.plot([min(a, b) - 0.3, max(a, b) + 0.5], [scaled(row.mean_a)] * 2, ":", color="black", lw=0.7)
+        axes.plot([b + BESIDE] * 2, ends, color="black", lw=1.4)
+        axes.plot(b + BESIDE, middle, "D", color="black", ms=4)
+
+
+def _label_across(axes: Any, design: Design, ticks: list[str]) -> None:
+    if design.predictor:
+        axes.set_xlabel(short(design.predictor.name))
+        return
+    labels = [short(group, 16) for group in ticks]
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, labels)) > 26 else {}
+    axes.set_xticks(range(len(ticks)), labels, **slanted)
+    axes.set_xlim(-0.5, len(ticks) - 0.4)
+
+
+def forest(rows: pd.DataFrame, axis: str) -> Figure:
+    """`rows` has a heading, a label, size, low, high and is_found. Rows with one heading stand together under it."""
+    rows = rows.iloc[np.argsort(pd.factorize(rows["heading"])[0], kind="stable")]
+    heading_of, headings = pd.factorize(rows["heading"])
+    at, colour = np.arange(len(rows)) + heading_of + 1, look(0)[0]
+    figure, (axes,) = panels(1, 1, 8.5, 0.7 + 0.19 * (len(rows) + len(headings)))
+    axes.axvline(0, color=GREY, ls=":")
+    axes.hlines(at, rows["low"], rows["high"], colour, zorder=1)
+    axes.scatter(rows["size"], at, 24, np.where(rows["is_found"], colour, "white"), edgecolors=colour)
+    tops = [at[heading_of == index][0] - 1 for index in range(len(headings))]
+    axes.set_yticks([*tops, *at], [short(label, 64) for label in (*headings, *rows["label"])], size=8)
+    for label in axes.get_yticklabels()[: len(tops)]:
+        label.set_fontweight("bold")
+    axes.tick_params(axis="y", length=0)
+    axes.set(ylim=(at[-1] + 0.7, -0.7), xlabel=axis)
+    return figure

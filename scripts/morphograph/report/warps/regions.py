@@ -1,0 +1,99 @@
+"""The sections on regional volumes, and on single subjects."""
+
+from collections import defaultdict
+
+import pandas as pd
+
+from morphograph.errors import counted
+from morphograph.report import classification
+from morphograph.report.browsing import Browser, Described
+from morphograph.report.effect_charts import Panel, forest, subject_plots
+from morphograph.report.page import Link, Page
+from morphograph.report.warps.findings import deviant_words, leading_regions
+from morphograph.report.warps.tests import BrainTests
+from morphograph.study.areas import BOTH_SIDES
+
+PANELS, FOREST_ROWS = 3, 30
+UNIT = "mm³"
+TESTS = {
+    "region": "Region",
+    "comparison": "Comparison",
+    "percent": "Change (%)",
+    "percent_low": "95% from",
+    "percent_high": "to",
+    "p": "p",
+    "q": "q",
+    "p_study": "Corrected p",
+}
+DEVIATIONS = {"sample": "Sample", "group": "Group", "region": "Region", "percent": "Against expected (%)", "z": "z"}
+
+
+def add(page: Page, tests: BrainTests) -> None:
+    """Add the sections."""
+    results = tests.results
+    volumes = results.table("volumes").set_index("sample").loc[list(results.design.samples)]
+    areas = tests.volumes.drop_duplicates("region")
+    described = [
+        Described(row.region, row.region, UNIT, row.compartment or row.scale, "Its volume: the sum of its Jacobians.")
+        for row in areas.itertuples()
+    ]
+    deviant = results.table("deviations").query("deviant == 1")
+    browser = Browser(page, results.design, volumes, described, [*tests.single_cases, *deviant["sample"]])
+    _volumes(page, tests, volumes, browser)
+    _subjects(page, tests, deviant, browser)
+
+
+def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Browser) -> None:
+    page.section("Regions")
+    rows = tests.volumes.dropna(subset="t").sort_values(["primary", "p_study", "p"], ascending=[False, True, True])
+    leading = [row for own in tests.tested for row in leading_regions(tests, own.name, PANELS).itertuples()]
+    shown = leading[: 2 * PANELS] or list(rows.head(PANELS).itertuples())
+    if shown:
+        panels = [
+            Panel(row.region, UNIT, volumes[row.region].to_numpy(), row, tests.comparisons[row.contrast], is_ratio=True)
+            for row in shown
+        ]
+        which = "The leading regions" if leading else "The regions nearest to a finding; none is one"
+        caption = f"{which}. Black is the estimate with its 95% interval, from the reference's mean (dotted)."
+        page.figure("regions", subject_plots(panels, tests.results.design), caption)
+    first = {"feature": shown[0].region, "contrast": shown[0].contrast} if shown else {}
+    browser.add_explorer(tests.volumes.rename(columns={"region": "feature"}), tests.comparisons, first, is_ratio=True)
+    if not shown:
+        return
+    page.fold("Forest plot and table")
+    own = rows[(rows["contrast"] == shown[0].contrast) & (rows["scale"] != BOTH_SIDES)].head(FOREST_ROWS)
+    lines = own.assign(
+        heading=own["compartment"].replace("", "all"), label=own["region"], is_found=own["p_study"] < tests.alpha
+    )
+    lines = lines.rename(columns={"percent": "size", "percent_low": "low", "percent_high": "high"})
+    page.figure(
+        "effects",
+        forest(lines, f"Change in volume (%), {tests.comparisons[shown[0].contrast].title}"),
+        f"The {len(own)} clearest regions by compartment, with 95% intervals; filled where the corrected p is below {tests.alpha}.",
+    )
+    page.table(
+        "region_tests",
+        rows.assign(comparison=[tests.comparisons[name].title for name in rows["contrast"]]),
+        TESTS,
+        "Regional volumes (region_tests.tsv has the other measures too).",
+        lambda row: Link("feature", {"feature": row.region, "contrast": row.contrast}),
+    )
+
+
+def _subjects(page: Page, tests: BrainTests, deviant: pd.DataFrame, browser: Browser) -> None:
+    compared = tests.results.table("deviations")["sample"].nunique()
+    controls = "the other subjects" if tests.results.design.predictor else "the controls"
+    page.section(
+        "Subjects",
+        f"Against {controls}, {deviant['sample'].nunique():,} of {counted(compared, 'scan')} have a region of deviant "
+        f"volume; about {tests.alpha:.0%} would by chance (deviations.tsv, z_maps/).",
+    )
+    page.fold("Find a subject")
+    notes = defaultdict(list, classification.held_out_notes(tests.results))
+    for sample, rows in deviant.groupby("sample"):
+        notes[str(sample)].append(f"Deviant: {deviant_words(rows)}.")
+    browser.add_finder(notes, None, "")
+    if len(deviant):
+        caption = "Deviant regions, corrected for all regions of that scan. A poor registration looks the same."
+        columns = DEVIATIONS | {"p_fwe": "Corrected p"}
+        page.table("deviations", deviant, columns, caption, lambda row: Link("sample", row.sample))

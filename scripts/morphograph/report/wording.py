@@ -1,0 +1,128 @@
+"""Numbers and contrasts in words."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from morphograph.study.contrasts import contrasts_of
+from morphograph.study.design import Design
+
+
+def figure_text(value: Any) -> str:
+    """A number with three significant digits, or whole if it is larger; empty if undefined."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:z,.0f}" if abs(value) < 1e12 and (abs(value) >= 100 or value.is_integer()) else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def with_unit(value: float, unit: str) -> str:
+    """`12 µm`, `40%`, or the bare number."""
+    return f"{figure_text(float(value))}{'' if unit in ('', '%', '°') else ' '}{unit}"
+
+
+def interval(low: float, high: float, unit: str = "") -> str:
+    """Of one estimate, uncorrected."""
+    return f"95% interval {figure_text(float(low))} to {with_unit(high, unit)}"
+
+
+def p_text(p: float) -> str:
+    """Two digits, or three where two would round a finding up to 0.05."""
+    return f"p = {p:.3g}" if f"{p:.2g}" == "0.05" else f"p = {p:.2g}"
+
+
+def in_words(items: Sequence[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def sentence_case(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+class Comparison(NamedTuple):
+    """A contrast: B against A or the slope on a `predictor`, or with a `modifier` how that effect differs.
+
+    `modified` ends the words "it is higher ...", as in "for sex M than for F".
+    """
+
+    name: str
+    a: str
+    b: str
+    predictor: str
+    modifier: str = ""
+    modified: str = ""
+
+    @property
+    def effect(self) -> str:
+        """Without the modifier."""
+        return f"slope on {self.predictor}" if self.predictor else f"difference {self.b} minus {self.a}"
+
+    @property
+    def title(self) -> str:
+        """For headings and lists."""
+        plain = f"slope on {self.predictor}" if self.predictor else f"{self.b} against {self.a}"
+        return f"{plain}, by {self.modifier}" if self.modifier else plain
+
+    def says(self, quantity: str, size: str, direction: str) -> str:
+        """Such as "volume is 4% smaller in b than in a"."""
+        amount = f"{size} {direction}".strip()
+        if self.modifier:
+            return f"for {quantity}, the {self.effect} is {amount} {self.modified}"
+        where = f"for each unit of {self.predictor}" if self.predictor else f"in {self.b} than in {self.a}"
+        return f"{quantity} is {amount} {where}"
+
+    def subjects(self, row: Any, noun: str) -> str:
+        """Those that a row of tests rests on."""
+        return f"{row.n_a:,.0f} {noun}" if self.predictor else f"{row.n_b:,.0f} and {row.n_a:,.0f} {noun}"
+
+
+def comparisons_of(design: Design) -> dict[str, Comparison]:
+    """By the contrast's name, in the tables' order."""
+    predictor, modifiers = design.predictor.name if design.predictor else "", _modifiers(design)
+    comparisons = {}
+    for contrast in contrasts_of(design) if design.blocks else ():
+        words = [
+            own for key, own in modifiers.items() if contrast.is_interaction and contrast.name.endswith(f"({key})")
+        ]
+        modified = words[0] if words else ("", "")
+        comparisons[contrast.name] = Comparison(contrast.name, contrast.group_a, contrast.group_b, predictor, *modified)
+    return comparisons
+
+
+def _modifiers(design: Design) -> dict[str, tuple[str, str]]:
+    """For each model column of the interaction, its short and its long words."""
+    if not design.interaction:
+        return {}
+    variable = design.interaction.take(design.tested)
+    name, levels = variable.name, variable.levels
+    if not levels:
+        return {name: (name, f"for each unit of {name}")}
+    return {
+        key: (name if len(levels) == 2 else f"{name} {level}", f"for {name} {level} than for {levels[0]}")
+        for key, level in zip(variable.columns(), levels[1:], strict=True)
+    }
+
+
+def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: str, alpha: float) -> str:
+    """`smallest` has each contrast's least p, corrected for all that was `searched`."""
+    found = [comparisons[name] for name in comparisons if smallest.get(name, 1) < alpha]
+    count = smallest.count()
+    over = f" in {count} comparisons" if count > 1 else ""
+    evidence = f"{p_text(smallest.min())}, corrected for {searched}{over}"
+    if not found:
+        return f"No effect was shown (smallest {evidence}). That does not show that there is none."
+    if len(found) > 3:
+        return f"There is an effect in {len(found)} of {count} comparisons (smallest {evidence})."
+    return f"An effect was found: {in_words([_found(own) for own in found])} ({'smallest ' if len(found) > 1 else ''}{evidence})."
+
+
+def _found(comparison: Comparison) -> str:
+    if comparison.modifier:
+        return f"the {comparison.effect} depends on {comparison.modifier}"
+    if comparison.predictor:
+        return f"shape changes with {comparison.predictor}"
+    return f"{comparison.b} differs from {comparison.a}"
