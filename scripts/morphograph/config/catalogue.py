@@ -14,11 +14,16 @@ def load(target: str) -> Any:
 
 
 class FeatureSet(NamedTuple):
-    """`target` maps a graph and a bending scale to a dict of numbers. `model` classifies it unless others are named."""
+    """`target` maps a graph and a bending scale to a dict of numbers. `model` classifies it unless others are named.
+
+    It applies to these `kinds` of dataset. A set that is `from_mask` is measured on the pixels, not on the graph.
+    """
 
     target: str
     description: str
     model: str = "forest"
+    kinds: tuple[str, ...] = ("swc", "mask", "network")
+    from_mask: bool = False
 
 
 FEATURE_SETS = {
@@ -35,6 +40,9 @@ FEATURE_SETS = {
     "osmnx": FeatureSet("features.streets:osmnx", "OSMnx's basic statistics"),
     "boeing": FeatureSet("features.streets:boeing", "Boeing's four street indicators"),
     "lmeasure": FeatureSet("features.lmeasure:lmeasure", "15 L-Measure morphometrics"),
+    "boxcount": FeatureSet(
+        "features.boxcount:boxcount", "PoreSpy's box-counting dimension of the mask", kinds=("mask",), from_mask=True
+    ),
 }
 # Named among the feature sets, but a matrix of distances: it feeds clustering alone.
 GROMOV_WASSERSTEIN = "gromov_wasserstein"
