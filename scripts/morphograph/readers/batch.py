@@ -8,11 +8,12 @@ from morphograph.config.settings import Reading
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
 from morphograph.readers import read_whole
+from morphograph.readers.acquisition import tracing_facts
 from morphograph.study.exclusions import Record, read_or_exclude
 from morphograph.study.members import Member
 
 # What readers note about a graph, and qc.tsv shows.
-FACTS = ("n_components", "length_read", "length_added", "length_lost", "mask_cover", "pixel", "unit")
+FACTS = ("n_components", "length_read", "length_added", "length_lost", "mask_cover", "pixel", "frame_size", "unit")
 
 
 def read_batch(members: Iterable[Member], kind: str, settings: Reading) -> tuple[dict[str, ShapeGraph], list[Record]]:
@@ -22,7 +23,7 @@ def read_batch(members: Iterable[Member], kind: str, settings: Reading) -> tuple
     def read(member: Member) -> list[Record]:
         found = _graphs_of(member, kind, member.own(settings))
         graphs.update(found)
-        return [_record(name, member.sample, graph) for name, graph in found.items()]
+        return [_record(name, member.sample, graph, kind) for name, graph in found.items()]
 
     records = [record for member in members for record in read_or_exclude(member, read)]
     return graphs, records
@@ -44,14 +45,16 @@ def row_of(sample: str, settings: Reading) -> str:
     return sample if settings.objects == "whole" else sample.rpartition("#")[0]
 
 
-def _record(sample: str, source: str, graph: ShapeGraph) -> Record:
+def _record(sample: str, source: str, graph: ShapeGraph, kind: str) -> Record:
     estimated = ESTIMATED_ON_TREES if graph.cycles == 0 else ESTIMATED
     facts = {
         "dim": graph.dim,
         "n_nodes": graph.n_nodes,
         "n_edges": graph.n_edges,
         "length_kept": graph.length,
+        "gyration": graph.gyration,
         **{fact: graph.info[fact] for fact in FACTS if fact in graph.info},
+        **(tracing_facts(graph) if kind == "swc" else {}),
         "estimated": " ".join(estimated) if graph.n_nodes > EXACT_NODES else "",
     }
     return Record(sample, source, facts, checksum=hashlib.sha256(graph.points.tobytes()).hexdigest()[:20])

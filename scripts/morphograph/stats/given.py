@@ -4,6 +4,7 @@ import pandas as pd
 
 from morphograph.io.sheets import number
 from morphograph.stats.copies import row_checksums
+from morphograph.stats.outliers import with_outliers
 from morphograph.study.exclusions import Record
 from morphograph.study.quality import PlannedStudy
 
@@ -21,4 +22,4 @@ def given_features(study: PlannedStudy, headings: dict[str, str]) -> tuple[pd.Da
         for name, count, checksum in zip(study.rows, defined.tolist(), row_checksums(features.to_numpy()), strict=True)
     ]
     rows = {name: {key: cell for key, cell in row.items() if key not in headings} for name, row in study.rows.items()}
-    return features[defined > 0], records, study._replace(rows=rows)
+    return features[defined > 0], with_outliers(records, features, study.design), study._replace(rows=rows)

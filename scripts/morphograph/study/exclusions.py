@@ -12,10 +12,17 @@ MAX_EXCLUDED_SHARE = 0.1
 Facts = dict[str, Any]
 
 
+class Flag(NamedTuple):
+    """What sets a kept sample apart: a short name, and the figures in plain words."""
+
+    name: str
+    detail: str
+
+
 class Record(NamedTuple):
     """What reading found out about one sample. `source` is its row of the sheet, which may hold many objects.
 
-    A sample with a `reason` is excluded. Samples with one `checksum` are exact copies.
+    A sample with a `reason` is excluded, and one with `flags` is kept. Samples with one `checksum` are exact copies.
     """
 
     sample: str
@@ -23,6 +30,11 @@ class Record(NamedTuple):
     facts: Facts
     checksum: str = ""
     reason: str = ""
+    flags: tuple[Flag, ...] = ()
+
+    def flagged(self, name: str, detail: str | None) -> "Record":
+        """With one more flag, if there is a detail to give."""
+        return self._replace(flags=(*self.flags, Flag(name, detail))) if detail else self
 
 
 def read_or_exclude(member: Member, read: Callable[[Member], list[Record]]) -> list[Record]:

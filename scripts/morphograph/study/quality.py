@@ -10,8 +10,12 @@ from morphograph.io.tables import write_table
 from morphograph.study.design import Design, save_design
 from morphograph.study.estimability import model_problems, size_problems
 from morphograph.study.exclusions import Facts, Record, design_of_kept
+from morphograph.study.flag_summaries import flag_cells, flag_summary, subject_rows
+from morphograph.study.flags import with_flags
 
 OK, EXCLUDED = "ok", "excluded"
+# The sheet's own columns follow this one in qc.tsv.
+LAST_OWN_COLUMN = "duplicate_of"
 
 
 class PlannedStudy(NamedTuple):
@@ -28,24 +32,37 @@ def load_all_records(batches: Iterable[StrPath]) -> list[Record]:
 
 
 def save_quality(
-    records: list[Record], study: PlannedStudy, table: StrPath, design: StrPath, must_be_testable: bool = False
+    records: list[Record],
+    study: PlannedStudy,
+    table: StrPath,
+    design: StrPath,
+    by_subject: StrPath | None = None,
+    must_be_testable: bool = False,
 ) -> Design:
-    """Write both files. Where tests are all that a dataset gives, exclusions must leave them possible."""
-    from pandas import DataFrame
-
+    """Flag samples and write the files. Where a dataset gives only tests, exclusions must leave them possible."""
     for notice in study.notices:
         log.warning(notice)
     kept = design_of_kept(study.design, records)
     _note_untested(kept)
     if must_be_testable and (problems := [*size_problems(kept, every_group_needed=True)] or [*model_problems(kept)]):
         raise ProblemsError([f"without the excluded samples and exact copies, {problem}" for problem in problems])
-    rows = quality_rows(records, study, kept)
+    records = with_flags(records, kept)
+    for sentence in flag_summary(records, kept):
+        log.warning(sentence)
+    _write_rows(quality_rows(records, study, kept), table)
+    if by_subject:
+        _write_rows(subject_rows(records, kept), by_subject)
+    save_design(kept, design)
+    return kept
+
+
+def _write_rows(rows: list[Facts], path: StrPath) -> None:
+    from pandas import DataFrame
+
     # Counts stay whole numbers where an excluded sample leaves a gap.
     counts = {name for row in rows for name, value in row.items() if type(value) is int}
     fractions = {name for row in rows for name, value in row.items() if type(value) is float}
-    write_table(DataFrame(rows).astype(dict.fromkeys(counts - fractions, "Int64")), table)
-    save_design(kept, design)
-    return kept
+    write_table(DataFrame(rows).astype(dict.fromkeys(counts - fractions, "Int64")), path)
 
 
 def _note_untested(design: Design) -> None:
@@ -78,8 +95,9 @@ def quality_rows(records: Iterable[Record], study: PlannedStudy, kept: Design) -
             **({"source": record.source} if has_objects else {}),
             "status": EXCLUDED if record.reason else OK,
             "reason": record.reason,
+            **flag_cells(record.flags),
             **{name: record.facts.get(name) for name in facts},
-            "duplicate_of": copy_of.get(record.sample, ""),
+            LAST_OWN_COLUMN: copy_of.get(record.sample, ""),
         }
         for record in records
     ]
