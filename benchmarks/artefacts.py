@@ -20,6 +20,7 @@ from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import common_grid, parcellate_file
 from morphograph.brain.profiles import save_values
 from morphograph.brain.subjects import profile_batch
+from morphograph.config.definitions import family_of
 from morphograph.config.schema import checked
 from morphograph.config.settings import Atlas, Jacobians, Reading, Study
 from morphograph.demo import COHORTS, synthesise
@@ -170,6 +171,8 @@ def threats_on_real() -> Rows:
             "cohort": name,
             "findings": len(findings),
             "marked": len(marked),
+            "on calibre": sum(family_of(feature) == "calibre" for feature in findings["feature"]),
+            "of those marked": sum(family_of(feature) == "calibre" for feature in marked["feature"]),
             "said": " ".join(found.cohort["threat"]),
         }
 

@@ -5,12 +5,15 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
+from morphograph import measure, read_graph
 from morphograph.stats.adjustment import Baseline
 from morphograph.stats.features import feature_effects
 from morphograph.stats.partition_threats import partition_threats
 from morphograph.stats.suspects import find_suspects, rows_of
 from morphograph.stats.threats import find_threats
+from morphograph.study.design import load_design
 from planning import design_of, named
+from test_flags import read_cohort, saved
 
 GROUPS = np.repeat(["a", "b"], 20)
 IS_B = GROUPS == "b"
@@ -167,3 +170,16 @@ def test_what_goes_with_a_part():
     assert found["threat"]["one"] == "Goes with 'batch': 16 of its 16 samples have late, against 4 of the other 24."
     assert set(partition_threats(qc, design, sheet["age"] > 60)["column"]) == {"age"}
     assert partition_threats(qc, design, np.arange(40) % 2).empty and partition_threats(qc, design, [0] * 40).empty
+
+
+@pytest.mark.real
+def test_the_radius_findings_of_microglia_are_marked(tmp_path, data):
+    folder = data / "microglia_ketamine"
+    records, study = read_cohort(pd.read_csv(folder / "samples.tsv", sep="\t"), folder, "swc")
+    qc = saved(tmp_path, records, study)
+    design, paths = load_design(tmp_path / "design.json"), qc.loc[qc["status"] == "ok", "path"]
+    features = pd.DataFrame([measure(read_graph(folder / path), "extended") for path in paths])
+    effects = effects_of(features, design)
+    findings = effects[effects["q"] < 0.05].merge(find_threats(qc, features, design, effects).findings, how="left")
+    assert set(findings.loc[findings["feature"] == "radius_mean", "column"]) == {"point_spacing"}
+    assert findings["threat"].notna().mean() < 0.5

@@ -28,9 +28,9 @@ COHORT_COLUMNS = ["column", "goes_with", "explained", "n_features", "families", 
 FALSE_ALARMS = 0.01
 # A column goes with a contrast if it explains this share of its term, and cannot be told from it at that.
 GOES_WITH, INSEPARABLE = 0.1, 0.9
-# Adjusting must move an estimate by a share of itself, larger if the column is not shown to touch the feature, and
-# by so many standard errors.
-MOVED_IF_TOUCHED, MOVED_OTHERWISE = 0.1, 0.5
+# A column may touch a feature, go with a contrast, or both. Adjusting for it must then move the estimate by this share
+# of itself, and by so many standard errors.
+MOVED_IF_EITHER, MOVED_IF_BOTH = 0.2, 0.1
 MOVED_ERRORS = 0.5
 # This share of the features' variation between subjects is worth a word even where no finding suffers.
 MUCH_VARIATION = 0.05
@@ -172,7 +172,7 @@ class _Estimates:
             return
         estimates = self.estimates[chosen]
         adjusted = estimates - self._shifts(judged.explained, chosen)
-        share = np.where(judged.touches[chosen], MOVED_IF_TOUCHED, MOVED_OTHERWISE)
+        share = np.where(judged.touches[chosen] & link.goes_with, MOVED_IF_BOTH, MOVED_IF_EITHER)
         least = np.maximum(share * np.abs(estimates), MOVED_ERRORS * self.errors[chosen])
         is_moved = np.abs(adjusted - estimates) >= least
         is_reinforced = self.is_claimed[chosen] & ((adjusted - estimates) * estimates > 0)
