@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from morphograph import InputError
 from morphograph.config.settings import Reading
@@ -161,3 +162,13 @@ def test_microglia(tmp_path, data):
     is_kept = qc["status"] == "ok"
     island = partition_threats(qc, study.design.take(np.flatnonzero(is_kept)), is_odd[is_kept]).iloc[-1]
     assert island["threat"].startswith("Goes with point spacing: 30 of its 30 samples are flagged")
+
+
+@pytest.mark.parametrize("objects", ["whole", "each"])
+def test_the_frame_of_a_mask(tmp_path, objects):
+    pixels = np.zeros((40, 90), bool)
+    pixels[18:23, 10:80] = True
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    settings = Reading(voxel_size=(0.5, 0.5), objects=objects)
+    (record,) = read_batch([Member("a", "a.png", str(tmp_path / "a.png"), 0)], "mask", settings)[1]
+    assert record.facts["frame_size"] == 30

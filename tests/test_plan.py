@@ -29,6 +29,7 @@ def results_of(dataset):
 def test_the_default_results_of_graphs(tmp_path):
     tables = [
         "qc",
+        "qc_subjects",
         "distances",
         "differences",
         "clustering",

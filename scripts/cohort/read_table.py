@@ -11,5 +11,5 @@ snakemake: Any
 
 with running(snakemake) as job:
     features, records, study = given_features(job.params.study, job.params.features)
-    design = save_quality(records, study, snakemake.output.table, snakemake.output.design)
+    design = save_quality(records, study, snakemake.output.table, snakemake.output.design, snakemake.output.by_subject)
     save_features(features, design, snakemake.output.features, snakemake.output.subjects)

@@ -13,4 +13,6 @@ with running(snakemake) as job:
     records = check_graphs(load_all_records(snakemake.input.records), job.params.reduce)
     check_units(records, job.params.unit, job.params.has_bending_scale)
     records = with_outlying_graphs(records, job.params.study.design)
-    save_quality(records, job.params.study, snakemake.output.table, snakemake.output.design)
+    save_quality(
+        records, job.params.study, snakemake.output.table, snakemake.output.design, snakemake.output.by_subject
+    )

@@ -59,7 +59,13 @@ def _load(path: StrPath, settings: Reading) -> tuple[Raster, Mask]:
 def read(path: StrPath, settings: Reading) -> Segments:
     """The skeleton of all that the mask holds."""
     mask = load_mask(path, settings)
-    return _skeleton(mask, settings, area_fraction=np.count_nonzero(mask.pixels) / mask.pixels.size)
+    area_fraction = np.count_nonzero(mask.pixels) / mask.pixels.size
+    return _skeleton(mask, settings, area_fraction=area_fraction, frame_size=_frame_size(mask))
+
+
+def _frame_size(mask: Mask) -> float:
+    """The side of a square with the area of one slice."""
+    return float(np.sqrt(np.prod((mask.pixels.shape * mask.spacing)[-2:])))
 
 
 def read_objects(path: StrPath, settings: Reading) -> Iterator[tuple[int, ShapeGraph]]:
@@ -70,7 +76,7 @@ def read_objects(path: StrPath, settings: Reading) -> Iterator[tuple[int, ShapeG
             if np.count_nonzero(own) < settings.min_pixels:
                 continue
             try:
-                segments = _skeleton(mask._replace(pixels=np.pad(own, MARGIN)), settings)
+                segments = _skeleton(mask._replace(pixels=np.pad(own, MARGIN)), settings, frame_size=_frame_size(mask))
             except NoSkeletonError:
                 continue
             corner = np.array([side.start - MARGIN for side in box]) * mask.spacing

@@ -1,13 +1,12 @@
 """The steps that analyse tables of features."""
 
 from morphograph.plan.steps.step import (
+    CHECKED,
     CLASSIFYING,
     CLUSTERING,
     COMPARING,
-    DESIGN,
     FIGURES,
     PAGE,
-    QC,
     READING,
     REPORTING,
     Step,
@@ -28,7 +27,7 @@ STEPS = {
     "read_table": Step(
         "cohort",
         READING,
-        {"table": QC, "design": DESIGN, "features": "features/full/table.tsv", "subjects": "subjects/full/table.tsv"},
+        {**CHECKED, "features": "features/full/table.tsv", "subjects": "subjects/full/table.tsv"},
     ),
     "compare_groups": Step(
         "cohort",

@@ -1,6 +1,6 @@
 """The steps from traces, masks and networks to tables of features."""
 
-from morphograph.plan.steps.step import DESIGN, MEASURING, QC, READING, REDUCING, Step
+from morphograph.plan.steps.step import CHECKED, MEASURING, READING, REDUCING, Step
 
 _FEATURES, _SUBJECTS = "features/{level}/{feature_set}.tsv", "subjects/{level}/{feature_set}.tsv"
 
@@ -8,7 +8,7 @@ STEPS = {
     "read_graphs": Step(
         "graphs", READING, {"graphs": "work/graphs/full/{batch}.npz", "records": "work/graphs/records/{batch}.npz"}
     ),
-    "check_quality": Step("graphs", READING, {"table": QC, "design": DESIGN}),
+    "check_quality": Step("graphs", READING, CHECKED),
     "overlay_masks": Step("graphs", MEASURING, {"index": "work/overlays.json"}, "overlays"),
     "reduce_graphs": Step(
         "graphs", REDUCING, {"graphs": "work/graphs/reduced/{batch}.npz", "sizes": "work/reduction/{batch}.tsv"}

@@ -13,6 +13,8 @@ REPORT, SUMMARY, QC, SOURCE, FIGURES = "report.html", "summary.txt", "qc.tsv", "
 WORK, LOGS = "work", "logs"
 PROVENANCE = "provenance"
 DESIGN = "work/design.json"
+# What each track's check of its samples writes.
+CHECKED = {"table": QC, "design": DESIGN, "by_subject": "qc_subjects.tsv"}
 # Snakemake empties a folder that is an output, so it gets copies of the figures for its own report.
 PAGE = {"page": REPORT, "summary": SUMMARY, "figures": "work/figures"}
 
