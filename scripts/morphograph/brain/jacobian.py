@@ -7,7 +7,9 @@ import numpy as np
 from numba import njit
 
 from morphograph.arrays import Array
-from morphograph.brain.warps import LPS, Field, affine_determinant, read_warp
+from morphograph.brain.itk_transforms import affine_determinant
+from morphograph.brain.volumes import LPS
+from morphograph.brain.warps import Field, read_warp
 from morphograph.config.schema import checked
 from morphograph.config.settings import Jacobians
 from morphograph.errors import InputError, StrPath
@@ -30,8 +32,8 @@ def log_jacobian(path: StrPath, jacobian: str | None = None, affine: StrPath | N
         "finite_difference" (the default) takes five-point differences of the field. "geometric" takes the change
         in volume of a small tetrahedron about each voxel.
     affine
-        An ANTs `0GenericAffine.mat`, whose log-determinant is added to every voxel. Without it the map holds only
-        the nonlinear part, also for a composite transform.
+        An ANTs `0GenericAffine.mat` or `Affine.txt`, whose log-determinant is added to every voxel. Without it the
+        map holds only the nonlinear part, also for a composite transform.
 
     Returns
     -------
@@ -42,8 +44,8 @@ def log_jacobian(path: StrPath, jacobian: str | None = None, affine: StrPath | N
     Raises
     ------
     InputError
-        If a file cannot be read, is not plainly an ANTs displacement field or affine, or holds non-finite values,
-        or if `jacobian` is not known.
+        If a file cannot be read, is not plainly an ANTs displacement field or affine, is an inverse warp by its
+        name or its layout, or holds non-finite or impossible values; or if `jacobian` is not known.
     """
     form = checked(Jacobians, jacobian=jacobian).jacobian
     field = read_warp(path)

@@ -3,17 +3,20 @@
 import numpy as np
 
 from morphograph.arrays import Array
+from morphograph.brain.itk_transforms import affine_determinant
 from morphograph.brain.jacobian import FLOOR, determinants
-from morphograph.brain.warps import Grid, affine_determinant, read_map, read_warp
+from morphograph.brain.warps import Grid, read_map, read_warp
 from morphograph.config.settings import Jacobians
 from morphograph.errors import InputError, reading
 from morphograph.study.members import Member
 
 MAX_FOLDED = 0.25
+# No registration gives a log-Jacobian as large as this.
+MAX_LOG = 20
 
 
 def log_values(member: Member, grid: Grid, inside: Array, settings: Jacobians) -> Array:
-    """The log-Jacobian at every voxel of `inside`, a (z, y, x) mask on `grid`; NaN where the warp folds."""
+    """The log-Jacobian at every voxel of `inside`, a (z, y, x) mask on `grid`; NaN at folds and a map's gaps."""
     field = read_warp(member.path) if settings.input == "warp" else read_map(member.path)
     with reading(member.path, "image"):
         if not field.grid.matches(grid):
@@ -38,13 +41,16 @@ def log_values(member: Member, grid: Grid, inside: Array, settings: Jacobians) -
 
 def _map_determinants(values: Array, kind: str) -> Array:
     """A ready-made map's determinants, if its values fit the kind that it is said to be."""
-    typical = np.median(values)
-    looks_like_determinants = values.min() >= 0 and typical > 0.7
-    if kind == "log_jacobian" and abs(typical) < 3 and values.max() < 20 and not looks_like_determinants:
+    known = values[~np.isnan(values)]
+    if (missing := 1 - len(known) / len(values)) > MAX_FOLDED:
+        raise InputError(f"is NaN in {missing:.0%} of the labelled voxels. Give a map whose mask covers the labels.")
+    typical, largest = np.median(known), known.max()
+    looks_like_determinants = known.min() >= 0 and typical > 0.7
+    if kind == "log_jacobian" and abs(typical) < 3 and largest < MAX_LOG and not looks_like_determinants:
         return np.exp(values, dtype=np.float64)
-    if kind == "jacobian" and 0.3 < typical < 5:
+    if kind == "jacobian" and 0.3 < typical < 5 and largest < np.exp(MAX_LOG):
         return values
     raise InputError(
-        f"has a median of {typical:.3g} and a maximum of {values.max():.3g} within the labels, which does not fit "
+        f"has a median of {typical:.3g} and a maximum of {largest:.3g} within the labels, which does not fit "
         f"`input: {kind}` (Jacobians lie about 1, their logs about 0). Correct `input` or the file."
     )

@@ -1,46 +1,28 @@
-"""Reading ANTs warps, affines and ready-made Jacobian maps. Nothing is guessed: what is not plainly one is refused."""
+"""Reading ANTs warps and ready-made Jacobian maps. Nothing is guessed: what is not plainly one is refused."""
 
 import math
-import zlib
 from typing import Any, NamedTuple
 
 import nibabel
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.errors import InputError, StrPath, check_limit, is_machine_fault, reading
+from morphograph.brain.itk_transforms import EXTRACT, Transform, hdf5_transforms, is_hdf5, linear_determinant
+from morphograph.brain.volumes import LPS, Grid, check_size, grid_beside, grid_of, image_data, open_image
+from morphograph.errors import InputError, StrPath, reading
+from morphograph.io.warp_names import refuse_inverse
 
-MAX_VOXELS = 300_000_000
-# Between NIfTI's RAS coordinates and ITK's LPS ones, either way.
-LPS = np.diag([-1.0, -1.0, 1.0])
+__all__ = ["Field", "Grid", "grid_beside", "grid_of", "image_data", "open_image", "read_grid", "read_map", "read_warp"]
+
+# A displacement is corrupt if it exceeds both a metre and this many diagonals of its grid.
+MAX_MILLIMETRES, MAX_DIAGONALS = 1000, 10
 _VECTOR_INTENT = 1007
 _FNIRT_INTENTS = range(2005, 2010)
 # NiftyReg's and SPM's fields have ANTs' shape and intent, but other conventions.
 _FOREIGN_INTENT_NAMES = ("NREG_TRANS", "Mapping")
-# How the names of ITK's affine transforms start.
-_AFFINE_KINDS = ("Affine", "Matrix")
 # HDF5 may hold this many times a dataset's size while it unpacks it.
 _UNPACKING_COPIES = 4
-_FAILURES = (nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError, ValueError, zlib.error)
 _REMEDY = "Give the subject-to-template `1Warp.nii.gz` that ANTs wrote."
-_EXTRACT = "Extract the warp with `CompositeTransformUtil --disassemble`, and give that."
-
-
-class Grid(NamedTuple):
-    """The (x, y, z) `shape` of a volume, and the `affine` from its indices to RAS millimetres."""
-
-    shape: tuple[int, ...]
-    affine: Array
-
-    def matches(self, other: "Grid") -> bool:
-        """Whether the two have the same voxels, but for the rounding of a header."""
-        return self.shape == other.shape and np.allclose(self.affine, other.affine, atol=1e-3)
-
-    def __str__(self) -> str:
-        sizes = " x ".join(f"{size:.3g}" for size in nibabel.affines.voxel_sizes(self.affine))
-        shape = " x ".join(map(str, self.shape))
-        origin = np.round(self.affine[:3, 3], 1).tolist()
-        return f"{shape} voxels of {sizes} mm at {origin}"
 
 
 class Field(NamedTuple):
@@ -51,61 +33,26 @@ class Field(NamedTuple):
     affine_determinant: float | None = None
 
 
-def open_image(path: StrPath) -> nibabel.spatialimages.SpatialImage:
-    """A volume of which only the header has been read."""
-    with reading(path, "NIfTI image", *_FAILURES):
-        _require_working_disk(path)
-        image = nibabel.load(path)
-        if not isinstance(image, nibabel.spatialimages.SpatialImage) or len(image.shape) < 3:
-            raise InputError("is not a 3D image. Give a NIfTI volume.")
-        _check_size(image.shape[:3])
-        return image
-
-
-def _require_working_disk(path: StrPath) -> None:
-    """nibabel takes a file that the machine fails to read for one that is missing or of an unknown format."""
-    try:
-        with open(path, "rb") as file:
-            file.read(1)
-    except OSError as error:
-        if is_machine_fault(error):
-            raise
-
-
-def _check_size(shape: tuple[int, ...]) -> None:
-    check_limit(math.prod(shape), MAX_VOXELS, "voxels", "Resample it to a coarser grid.")
-
-
-def image_data(image: nibabel.spatialimages.SpatialImage, path: StrPath) -> Array:
-    """The voxels of an opened image. A file that was cut short fails here."""
-    with reading(path, "NIfTI image", *_FAILURES):
-        return np.asarray(image.dataobj)
-
-
-def grid_of(image: nibabel.spatialimages.SpatialImage) -> Grid:
-    """The grid of an image's first three axes."""
-    return Grid(tuple(int(n) for n in image.shape[:3]), image.affine)
-
-
 def read_grid(path: StrPath) -> Grid:
     """The grid of an image or of a composite transform's field."""
-    return _composite(path).grid if _is_composite(path) else grid_of(open_image(path))
-
-
-def _is_composite(path: StrPath) -> bool:
-    return str(path).lower().endswith((".h5", ".hdf5"))
+    if not is_hdf5(path):
+        return grid_of(open_image(path))
+    with hdf5_transforms(path) as transforms:
+        return _itk_grid(_forward_field(transforms).fixed_parameters[:])
 
 
 def read_warp(path: StrPath) -> Field:
-    """An ANTs displacement field, from a NIfTI image or a composite transform."""
+    """A subject-to-template displacement field of ANTs, from a NIfTI image or a composite transform."""
+    refuse_inverse(path)
     with reading(path, "warp"):
-        field = _composite(path) if _is_composite(path) else _nifti_warp(path)
-        _require_finite(field.values)
+        field = _composite(path) if is_hdf5(path) else _nifti_warp(path)
+        _require_sound_displacements(field)
         return field
 
 
 def read_map(path: StrPath) -> Field:
-    """A ready-made 3D map of Jacobians or of their logs."""
+    """A ready-made 3D map of Jacobians or of their logs. It may hold NaN, as masked maps do."""
+    refuse_inverse(path)
     image = open_image(path)
     with reading(path, "Jacobian map"):
         if math.prod(image.shape[3:]) != 1:
@@ -113,15 +60,27 @@ def read_map(path: StrPath) -> Field:
                 f"has shape {image.shape}, but `input` says that it is a 3D map. For warps, remove `input`."
             )
         volume = image_data(image, path).reshape(image.shape[:3])
-        values = volume.T[np.newaxis].astype(np.float32)
-        _require_finite(values)
-        return Field(grid_of(image), values)
+        return Field(grid_of(image), _single_precision(volume.T[np.newaxis]))
 
 
-def _require_finite(values: Array) -> None:
-    if not np.isfinite(values).all():
-        count = np.count_nonzero(~np.isfinite(values))
+def _single_precision(values: Array) -> Array:
+    with np.errstate(over="ignore"):  # what does not fit becomes infinite, and is refused as such
+        return np.ascontiguousarray(values, np.float32)
+
+
+def _require_sound_displacements(field: Field) -> None:
+    largest = np.maximum(field.values.max(), -field.values.min())
+    if not np.isfinite(largest):
+        count = np.count_nonzero(~np.isfinite(field.values))
         raise InputError(f"holds {count:,} non-finite values (NaN or infinite). Run the registration again.")
+    corners = field.grid.corners
+    limit = max(MAX_MILLIMETRES, MAX_DIAGONALS * math.dist(corners[0], corners[-1]))
+    if largest > limit:
+        count = np.count_nonzero((np.abs(field.values) > limit).any(axis=0))
+        raise InputError(
+            f"holds impossible displacements of up to {largest:.2g} mm in {count:,} of its voxels, so it is corrupt or "
+            "was resampled beyond its edge. Run the registration again."
+        )
 
 
 def _nifti_warp(path: StrPath) -> Field:
@@ -145,43 +104,27 @@ def _nifti_warp(path: StrPath) -> Field:
             f"(X, Y, Z, 1, 3) with intent 1007. {_REMEDY} From another tool, give its map with `input: jacobian`."
         )
     vectors = image_data(image, path)[:, :, :, 0, :]
-    return Field(grid_of(image), np.ascontiguousarray(vectors.T, np.float32))
+    return Field(grid_of(image), _single_precision(vectors.T))
 
 
 def _composite(path: StrPath) -> Field:
     """The nonlinear part of an ITK composite transform, as ANTs and fMRIPrep write it."""
-    import h5py
-
-    try:
-        with h5py.File(path) as file:
-            group = file["TransformGroup"]
-            return _field_of_transforms([group[number] for number in sorted(group, key=int)], path)
-    except InputError:
-        raise
-    except (OSError, KeyError, ValueError) as error:
-        if is_machine_fault(error):
-            raise
-        if "memory allocation failed" in str(error):  # HDF5 gives this no error number
-            raise MemoryError(f"{path}: {error}") from error
-        raise InputError(f"is no ANTs composite .h5 with a displacement field ({error}). {_EXTRACT}", path) from error
+    with hdf5_transforms(path) as transforms:
+        field = _forward_field(transforms)
+        determinant = linear_determinant(transforms[:-1])
+        grid = _itk_grid(field.fixed_parameters[:])
+        vectors = _unpacked(field.parameters).reshape(*grid.shape[::-1], 3)
+    return Field(grid, _single_precision(np.moveaxis(vectors, 3, 0)), determinant)
 
 
-def _field_of_transforms(transforms: list[Any], path: StrPath) -> Field:
-    """From the HDF5 groups of a composite: the field, which comes last, and the determinant of all the affines."""
-    kinds = [transform["TransformType"][0].decode() for transform in transforms]
-    fields = [kind for kind in kinds if kind.startswith("DisplacementField") and kind.endswith("3_3")]
+def _forward_field(transforms: list[Transform]) -> Transform:
+    """A composite's one field. From subject to template it comes last, and in the inverse first."""
+    fields = [part for part in transforms if part.family.endswith("DisplacementField") and part.is_3d]
     if len(fields) != 1:
-        raise InputError(f"holds {len(fields)} 3D displacement fields, not one. {_EXTRACT}", path)
-    if kinds[-1] not in fields:
-        raise InputError("is an inverse transform, on the subject's side. Give the subject-to-template one.", path)
-    grid = _itk_grid(transforms[-1]["TransformFixedParameters"][:])
-    vectors = _unpacked(transforms[-1]["TransformParameters"]).reshape(*grid.shape[::-1], 3)
-    determinant = math.prod(
-        _itk_determinant(transform["TransformParameters"])
-        for transform, kind in zip(transforms, kinds, strict=True)
-        if kind.startswith(_AFFINE_KINDS)
-    )
-    return Field(grid, np.ascontiguousarray(np.moveaxis(vectors, 3, 0), np.float32), determinant)
+        raise InputError(f"holds {len(fields)} 3D displacement fields, not one. {EXTRACT}")
+    if transforms[-1] is not fields[0]:
+        raise InputError("is an inverse transform, on the subject's side. Give the subject-to-template one.")
+    return fields[0]
 
 
 def _unpacked(dataset: Any) -> Array:
@@ -197,23 +140,5 @@ def _unpacked(dataset: Any) -> Array:
 def _itk_grid(fixed_parameters: Array) -> Grid:
     size, origin, spacing, directions = np.split(fixed_parameters[:18], [3, 6, 9])
     shape = tuple(int(length) for length in size)
-    _check_size(shape)
+    check_size(shape)
     return Grid(shape, nibabel.affines.from_matvec(LPS @ directions.reshape(3, 3) * spacing, LPS @ origin))
-
-
-def _itk_determinant(parameters: Array) -> float:
-    """An affine's parameters are its 3 x 3 matrix, and then its translation."""
-    return np.linalg.det(parameters[:9].reshape(3, 3))
-
-
-def affine_determinant(path: StrPath) -> float:
-    """The signed change in volume under an ANTs `0GenericAffine.mat`."""
-    from scipy.io import loadmat
-    from scipy.io.matlab import MatReadError
-
-    with reading(path, "ANTs affine (.mat)", ValueError, IndexError, TypeError, MatReadError):
-        affines = [value for name, value in loadmat(str(path)).items() if name.startswith(_AFFINE_KINDS)]
-        determinant = _itk_determinant(affines[0].ravel())
-        if not 0 < abs(determinant) < np.inf:
-            raise InputError("is a singular affine. Run the registration again.")
-        return float(determinant)
