@@ -7,8 +7,9 @@ import h5py
 import pytest
 import yaml
 
-from morphograph.cli.finding import files_by_kind
-from morphograph.cli.scaffold import scaffold
+from morphograph import InputError
+from morphograph.cli.finding import files_by_kind, files_in
+from morphograph.cli.scaffold import Options, scaffold
 from morphograph.io.sheets import read_sheet
 from morphograph.plan.project import load_project
 from running import COMMAND, call, make_cohort
@@ -18,7 +19,7 @@ def init(folder, paths):
     for path in paths:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).touch()
-    scaffold(folder, None, None, None, None)
+    scaffold(folder, Options())
     config = yaml.safe_load((folder / "config.yaml").read_text())
     (dataset,) = load_project(config, [folder / "config.yaml"]).datasets.values()
     return dataset, list(read_sheet(folder / "samples.tsv", ["sample"]).columns)[2:]
@@ -49,8 +50,12 @@ def test_init_tells_traces_from_transforms_and_lists_a_cell_once(tmp_path):
                 file.create_group(group)
     for name in ("a.ASC", "b.traces", "c.asc", "c.swc"):
         (tmp_path / name).touch()
-    found = {kind: [path.name for path in paths] for kind, paths in files_by_kind(tmp_path).items()}
-    assert found == {"swc": ["a.ASC", "b.traces", "c.swc", "inverse_cell.h5"], "warp": ["s_Composite.h5"]}
+    found = {kind: [path.name for path in paths] for kind, paths in files_by_kind(files_in(tmp_path)).items()}
+    assert found == {
+        "swc": ["a.ASC", "b.traces", "c.swc", "inverse_cell.h5"],
+        "warp": ["s_Composite.h5"],
+        "inverse": ["s_Inverse.h5"],
+    }
 
 
 def test_folders_of_one_name_give_datasets_of_different_names(tmp_path, monkeypatch):
@@ -77,3 +82,22 @@ def test_init_asks_what_it_cannot_know_about_warps(tmp_path):
     assert '["control", "atrophy"]' in (tmp_path / "warps/config.yaml").read_text()
     assert "test_parcels" in call(COMMAND, "run", "warps/config.yaml", "-n", cwd=tmp_path)
     assert "Set `labels`" in call(COMMAND, "init", "silent", cwd=tmp_path, input="")
+
+
+def test_init_says_what_it_passed_over(tmp_path):
+    for name in ("a.swc", "a.asc", "b.hoc", "c.DAT", "d.xyz", "animals.xlsx"):
+        (tmp_path / name).touch()
+    lines = [line for line in scaffold(tmp_path, Options()).splitlines() if line.startswith("Passed over")]
+    causes = {"a.asc": "another format", "b.hoc": "xyz2swc", "c.DAT": "Neurolucida", "d.xyz": "not known"}
+    assert all(name in line and cause in line for line, (name, cause) in zip(lines, causes.items(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [(["a.hoc"], "NEURON hoc"), (["s_1InverseWarp.nii.gz"], "inverse"), (["s_1InverseWarp.nii", "s.nii"], "inverse")],
+)
+def test_init_says_why_a_folder_has_no_samples(tmp_path, names, cause):
+    for name in names:
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match=cause):
+        scaffold(tmp_path, Options())

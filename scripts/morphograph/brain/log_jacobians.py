@@ -1,13 +1,16 @@
 """One subject's file, whatever its kind, to the log-Jacobians of the labelled voxels."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.brain.itk_transforms import affine_determinant
 from morphograph.brain.jacobian import FLOOR, determinants
-from morphograph.brain.warps import Grid, read_map, read_warp
+from morphograph.brain.volumes import Grid, Volume
+from morphograph.brain.warps import Field, read_map, read_warp
 from morphograph.config.settings import Jacobians
-from morphograph.errors import InputError, reading
+from morphograph.errors import InputError, StrPath, reading
 from morphograph.study.members import Member
 
 MAX_FOLDED = 0.25
@@ -17,7 +20,7 @@ MAX_LOG = 20
 
 def log_values(member: Member, grid: Grid, inside: Array, settings: Jacobians) -> Array:
     """The log-Jacobian at every voxel of `inside`, a (z, y, x) mask on `grid`; NaN at folds and a map's gaps."""
-    field = read_warp(member.path) if settings.input == "warp" else read_map(member.path)
+    field = _read(member.path, settings)
     with reading(member.path, "image"):
         if not field.grid.matches(grid):
             raise InputError(
@@ -37,6 +40,29 @@ def log_values(member: Member, grid: Grid, inside: Array, settings: Jacobians) -
         if not determinant:
             raise InputError("has no affine, but `include_affine` is set. Give one in the `affine` column.")
         return logs + np.log(abs(determinant))
+
+
+def whole_maps(paths: Iterable[StrPath], grid: Grid, settings: Jacobians) -> Iterator[Volume]:
+    """The log-Jacobians of whole files, one at a time and 0 where unknown.
+
+    Bad files and those on another grid are skipped here, and are excluded when their subjects are read.
+    """
+    for path in paths:
+        try:
+            field = _read(path, settings)
+            values = field.values[0]
+            if settings.input == "warp":
+                values = determinants(field, np.ones(values.shape, bool), settings.jacobian, path).reshape(values.shape)
+        except InputError:
+            continue
+        if settings.input != "log_jacobian":
+            values = np.log(np.where(values > FLOOR, values, 1))
+        if field.grid.matches(grid):
+            yield Volume(np.where(np.abs(values) < MAX_LOG, values, 0).T, grid)
+
+
+def _read(path: StrPath, settings: Jacobians) -> Field:
+    return read_warp(path) if settings.input == "warp" else read_map(path)
 
 
 def _map_determinants(values: Array, kind: str) -> Array:

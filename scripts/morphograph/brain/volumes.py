@@ -44,6 +44,13 @@ class Grid(NamedTuple):
         return f"{shape} voxels of {sizes} mm at {origin}"
 
 
+class Volume(NamedTuple):
+    """(x, y, z) `values` on their grid."""
+
+    values: Array
+    grid: Grid
+
+
 def open_image(path: StrPath) -> SpatialImage:
     """A volume of which only the header has been read."""
     with reading(path, "NIfTI image", *_FAILURES):
@@ -74,6 +81,15 @@ def image_data(image: SpatialImage, path: StrPath) -> Array:
     """The voxels of an opened image. A file that was cut short fails here."""
     with reading(path, "NIfTI image", *_FAILURES):
         return np.asarray(image.dataobj)
+
+
+def read_template(path: StrPath, cohort: Grid) -> Volume:
+    """The image that the subjects were registered to, on its own grid. NaN is background."""
+    image = open_image(path)
+    if math.prod(image.shape[3:]) != 1:
+        raise InputError(f"has shape {image.shape}, but a template is one 3D image. Give its T1 image.", path)
+    values = image_data(image, path).reshape(image.shape[:3]).astype(np.float32)
+    return Volume(np.nan_to_num(values, posinf=0, neginf=0), grid_beside(image, cohort))
 
 
 def grid_of(image: SpatialImage) -> Grid:

@@ -1,6 +1,7 @@
 """Reading ANTs warps and ready-made Jacobian maps. Nothing is guessed: what is not plainly one is refused."""
 
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import nibabel
@@ -12,7 +13,18 @@ from morphograph.brain.volumes import LPS, Grid, check_size, grid_beside, grid_o
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.io.warp_names import refuse_inverse
 
-__all__ = ["Field", "Grid", "grid_beside", "grid_of", "image_data", "open_image", "read_grid", "read_map", "read_warp"]
+__all__ = [
+    "Field",
+    "Grid",
+    "grid_beside",
+    "grid_of",
+    "image_data",
+    "is_inverse_composite",
+    "open_image",
+    "read_grid",
+    "read_map",
+    "read_warp",
+]
 
 # A displacement is corrupt if it exceeds both a metre and this many diagonals of its grid.
 MAX_MILLIMETRES, MAX_DIAGONALS = 1000, 10
@@ -39,6 +51,13 @@ def read_grid(path: StrPath) -> Grid:
         return grid_of(open_image(path))
     with hdf5_transforms(path) as transforms:
         return _itk_grid(_forward_field(transforms).fixed_parameters[:])
+
+
+def is_inverse_composite(path: StrPath) -> bool:
+    """Whether the order of a composite's parts shows it to be an inverse. A file that cannot be read shows nothing."""
+    with suppress(InputError), hdf5_transforms(path) as transforms:
+        return _is_inverse(transforms)
+    return False
 
 
 def read_warp(path: StrPath) -> Field:
@@ -117,14 +136,21 @@ def _composite(path: StrPath) -> Field:
     return Field(grid, _single_precision(np.moveaxis(vectors, 3, 0)), determinant)
 
 
+def _is_field(part: Transform) -> bool:
+    return part.family.endswith("DisplacementField") and part.is_3d
+
+
+def _is_inverse(transforms: list[Transform]) -> bool:
+    """From subject to template the field comes last, and in the inverse it comes before the affines."""
+    return any(map(_is_field, transforms)) and not _is_field(transforms[-1])
+
+
 def _forward_field(transforms: list[Transform]) -> Transform:
-    """A composite's one field. From subject to template it comes last, and in the inverse first."""
-    fields = [part for part in transforms if part.family.endswith("DisplacementField") and part.is_3d]
-    if len(fields) != 1:
-        raise InputError(f"holds {len(fields)} 3D displacement fields, not one. {EXTRACT}")
-    if transforms[-1] is not fields[0]:
+    if (count := sum(map(_is_field, transforms))) != 1:
+        raise InputError(f"holds {count} 3D displacement fields, not one. {EXTRACT}")
+    if _is_inverse(transforms):
         raise InputError("is an inverse transform, on the subject's side. Give the subject-to-template one.")
-    return fields[0]
+    return transforms[-1]
 
 
 def _unpacked(dataset: Any) -> Array:

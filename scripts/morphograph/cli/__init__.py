@@ -19,11 +19,11 @@ def main() -> None:
     options, flags = parser.parse_known_args()
     try:
         if options.command == "init":
-            from morphograph.cli.scaffold import scaffold
+            from morphograph.cli.scaffold import Options, scaffold
 
             if flags:
                 parser.error(f"unrecognised arguments: {' '.join(flags)}")
-            print(scaffold(options.folder, options.kind, options.labels, options.label_table, options.groups))
+            print(scaffold(options.folder, Options(*(getattr(options, name) for name in Options._fields))))
             return
         from morphograph.cli.run import run_workflow
 
@@ -50,4 +50,5 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--labels", help="for warps: a label volume in the template's space")
     init.add_argument("--label-table", help="for warps: its table, unless it has FreeSurfer numbering")
     init.add_argument("--groups", nargs="+", metavar="GROUP", help="the groups to compare, the reference first")
+    init.add_argument("--space", help="for BIDS derivatives: the template whose transforms are used")
     return parser

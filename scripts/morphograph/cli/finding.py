@@ -10,12 +10,16 @@ from morphograph.errors import InputError
 from morphograph.io.formats import FORMATS, ending
 from morphograph.io.sheets import Row
 from morphograph.io.trace_formats import TRACE_ENDINGS, is_morphio_h5
+from morphograph.io.warp_names import is_inverse
 from morphograph.plan.folder import RECORD
 
 SEX_NAMES = {"m", "f", "male", "female", "males", "females"}
 # A few images beside this many times as many traces or networks are pictures of them.
 PICTURE_RATIO = 5
 SUBJECT_IN_GROUP = "subject_in_group"
+INVERSE = "inverse"
+# From the end of a warp's name to that of its affine, in antsRegistration and in the older ANTS.
+_AFFINE_NAMES = {r"1Warp\.nii(\.gz)?$": "0GenericAffine.mat", r"Warp\.nii(\.gz)?$": "Affine.txt"}
 
 
 class Tree(NamedTuple):
@@ -25,14 +29,21 @@ class Tree(NamedTuple):
     levels: list[str]
 
 
-def files_by_kind(folder: Path) -> dict[str, list[Path]]:
-    """Every file with a known ending, without hidden folders and morphograph's own results."""
-    by_kind: dict[str, list[Path]] = {}
+def files_in(folder: Path) -> list[Path]:
+    """Every file, without hidden ones and morphograph's own results."""
+    files = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if not _is_passed_over(Path(parent, name)))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if kind := _kind_of(path):
-                by_kind.setdefault(kind, []).append(path)
+        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    return files
+
+
+def files_by_kind(files: list[Path]) -> dict[str, list[Path]]:
+    """Those with a known ending. Inverse warps are a kind of their own, INVERSE."""
+    by_kind: dict[str, list[Path]] = {}
+    for path in files:
+        if kind := _kind_of(path):
+            by_kind.setdefault(kind, []).append(path)
     if "swc" in by_kind:
         by_kind["swc"] = _without_originals(by_kind["swc"])
     return by_kind
@@ -58,25 +69,39 @@ def masks_are_incidental(by_kind: dict[str, list[Path]]) -> bool:
     """Images beside warps are their sources, and a few beside many other files are pictures of them."""
     if "mask" not in by_kind:
         return False
-    return "warp" in by_kind or PICTURE_RATIO * len(by_kind["mask"]) <= max(map(len, by_kind.values()))
+    return (
+        "warp" in by_kind
+        or INVERSE in by_kind
+        or PICTURE_RATIO * len(by_kind["mask"]) <= max(map(len, by_kind.values()))
+    )
 
 
 def _kind_of(path: Path) -> str | None:
     known = ending(path)
+    if known not in (".h5", ".nii", ".nii.gz"):
+        return FORMATS[known][0] if known else None
+    from morphograph.brain.warps import is_inverse_composite
+
     if known == ".h5" and is_morphio_h5(path):
         return "swc"
-    if "inverse" in path.name.lower() and known in (".nii", ".nii.gz", ".h5"):
-        return None
-    if known == ".h5":
-        return "warp"
-    if known in (".nii", ".nii.gz"):
-        from morphograph.brain.warps import open_image
+    if known != ".h5" and not _is_field(path):
+        return "mask"
+    return INVERSE if is_inverse(path) or (known == ".h5" and is_inverse_composite(path)) else "warp"
 
-        try:
-            return "warp" if len(open_image(path).shape) == 5 else "mask"
-        except InputError:
-            return "warp" if "warp" in path.name.lower() else "mask"
-    return FORMATS[known][0] if known else None
+
+def _is_field(image: Path) -> bool:
+    from morphograph.brain.warps import open_image
+
+    try:
+        return len(open_image(image).shape) == 5
+    except InputError:
+        return "warp" in image.name.lower() or "_xfm." in image.name
+
+
+def affine_beside(warp: Path) -> Path | None:
+    """The affine that ANTs wrote with this warp."""
+    affines = [warp.with_name(re.sub(end, name, warp.name)) for end, name in _AFFINE_NAMES.items()]
+    return next((affine for affine in affines if affine != warp and affine.exists()), None)
 
 
 def read_tree(folder: Path, files: list[Path], kind: str) -> Tree:
@@ -87,9 +112,8 @@ def read_tree(folder: Path, files: list[Path], kind: str) -> Tree:
     for index, (path, name) in enumerate(zip(paths, _sample_names(paths), strict=True)):
         row = {"sample": name, "path": path.as_posix(), "group": ""}
         row |= {column: cells[index] for column, cells in columns.items()}
-        affine = path.with_name(re.sub(r"1Warp\.nii(\.gz)?$", "0GenericAffine.mat", path.name))
-        if kind == "warp" and affine != path and (folder / affine).exists():
-            row["affine"] = affine.as_posix()
+        if kind == "warp" and (affine := affine_beside(folder / path)):
+            row["affine"] = affine.relative_to(folder).as_posix()
         rows.append(row)
     return Tree(rows, list(columns))
 

@@ -4,11 +4,24 @@ import json
 import re
 import shlex
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from morphograph.cli.finding import SUBJECT_IN_GROUP, Tree, files_by_kind, masks_are_incidental, read_tree
+from morphograph.cli import bids
+from morphograph.cli.bids_study import plan_comparison
+from morphograph.cli.finding import (
+    INVERSE,
+    SUBJECT_IN_GROUP,
+    Tree,
+    files_by_kind,
+    files_in,
+    masks_are_incidental,
+    read_tree,
+)
+from morphograph.cli.passed_over import passed_over
+from morphograph.cli.questions import ask, ask_atlas, ask_groups
 from morphograph.errors import InputError, counted, listing
 from morphograph.io.formats import FORMATS
-from morphograph.io.sheets import write_sheet
+from morphograph.io.sheets import Row, write_sheet
 from morphograph.plan.folder import ResultsFolder
 
 _HINTS = {
@@ -19,12 +32,28 @@ _HINTS = {
 }
 _STUDY_HINTS = ["covariates: [age, sex]  # columns of the sheet", "metadata: {table: animals.xlsx, key: subject}"]
 _REQUIRED_FOR_WARPS = {"labels": "a label volume in the template's space", "groups": "[reference, other]"}
-Answers = dict[str, str | list[str] | None]
 
 
-def scaffold(
-    folder: Path, kind: str | None, labels: str | None, label_table: str | None, groups: list[str] | None
-) -> str:
+class Options(NamedTuple):
+    """The flags of `init`."""
+
+    kind: str | None = None
+    labels: str | None = None
+    label_table: str | None = None
+    groups: list[str] | None = None
+    space: str | None = None
+
+
+class _Draft(NamedTuple):
+    """The sheet's `rows`, the config's `settings` with None for what the user must add, and `lines` to print."""
+
+    kind: str
+    rows: list[Row]
+    settings: dict[str, Any]
+    lines: list[str]
+
+
+def scaffold(folder: Path, options: Options) -> str:
     """Write both files, never over existing ones, and say what to do next."""
     sheet, config = folder / "samples.tsv", folder / "config.yaml"
     if not folder.is_dir():
@@ -33,33 +62,80 @@ def scaffold(
         raise InputError(
             f"Nothing was written, so as not to overwrite {' and '.join(present)}. Move away what you want made anew."
         )
-    kind, files = _choose_files(folder, kind)
-    tree = read_tree(folder, files, kind)
-    found = sorted({row["group"] for row in tree.rows} - {""})
-    answers: Answers = {"groups": groups} if groups else {}
-    if kind == "warp":
-        answers = _ask_about_warps(labels, label_table, groups, found)
-    _write_new(sheet, write_sheet(tree.rows))
-    _write_new(config, _config_text(_dataset_name(folder), kind, answers, "subject" in tree.levels))
-    lines = [f"Found {len(tree.rows):,} samples of kind {kind}{f' in the groups {listing(found)}' if found else ''}."]
-    lines += [*_about_levels(tree), f"Wrote {sheet} and {config}."]
-    if not found:
-        lines.append(f"To compare groups, fill in the group column of {sheet}.")
-    lines += [f"Set `{key}` in {config}: {_REQUIRED_FOR_WARPS[key]}." for key, value in answers.items() if not value]
+    draft = _draft(folder, options)
+    _write_new(sheet, write_sheet(draft.rows))
+    _write_new(config, _config_text(_dataset_name(folder), draft))
+    lines = [*draft.lines, f"Wrote {sheet} and {config}."]
+    unset = [key for key, value in draft.settings.items() if not value]
+    lines += [f"Set `{key}` in {config}: {_REQUIRED_FOR_WARPS[key]}." for key in unset]
     return "\n".join([*lines, f"Then run: morphograph run {shlex.quote(str(config))}"])
 
 
-def _choose_files(folder: Path, kind: str | None) -> tuple[str, list[Path]]:
-    by_kind = files_by_kind(folder)
-    if not by_kind:
-        raise InputError(f"holds no file with a known ending ({', '.join(FORMATS)}).", folder)
-    counts = ", ".join(f"{len(files)} {name}" for name, files in by_kind.items())
+def _draft(folder: Path, options: Options) -> _Draft:
+    files = files_in(folder)
+    if options.kind in (None, "warp") and (transforms := [path for path in files if bids.is_transform(path)]):
+        by_kind = files_by_kind(transforms)
+        if scans := bids.scans_to_templates(folder, by_kind.get("warp", [])):
+            draft = _bids_draft(folder, scans, options)
+            return draft._replace(lines=draft.lines + passed_over(folder, by_kind.get(INVERSE, []), by_kind, "warp"))
+    if options.space:
+        raise InputError("holds no transform named `from-T1w_to-<template>`. Leave out --space.", folder)
+    by_kind = files_by_kind(files)
+    if not by_kind.keys() - {INVERSE}:
+        lines = [
+            f"holds no sample with a known ending ({', '.join(FORMATS)}).",
+            *passed_over(folder, files, by_kind, None),
+        ]
+        raise InputError("\n".join(lines), folder)
+    kind = _choose_kind(folder, by_kind, options.kind)
+    scans = bids.scans_in_subject_folders(folder, by_kind[kind]) if kind == "warp" else []
+    draft = _bids_draft(folder, scans, options) if scans else _tree_draft(folder, by_kind[kind], kind, options)
+    used = {folder / row[column] for row in draft.rows for column in ("path", "affine") if column in row}
+    unused = [path for path in files if path not in used]
+    return draft._replace(lines=draft.lines + passed_over(folder, unused, by_kind, kind))
+
+
+def _choose_kind(folder: Path, by_kind: dict[str, list[Path]], kind: str | None) -> str:
+    kinds = [name for name in by_kind if name != INVERSE]
+    counts = ", ".join(f"{len(by_kind[name])} {name}" for name in kinds)
+    likely = [name for name in kinds if name != "mask" or not masks_are_incidental(by_kind)]
+    if INVERSE in by_kind and "warp" not in by_kind and (kind == "warp" or not (kind or likely)):
+        raise InputError("holds only inverse (template-to-subject) warps. Give the subject-to-template ones.", folder)
     if kind is None:
-        likely = [name for name in by_kind if name != "mask" or not masks_are_incidental(by_kind)]
-        kind = likely[0] if len(likely) == 1 else _ask(f"Which kind of files to use ({counts})").lower()
-    if kind not in by_kind:
+        kind = likely[0] if len(likely) == 1 else ask(f"Which kind of files to use ({counts})").lower()
+    if kind not in kinds:
         raise InputError(f"holds files of these kinds: {counts}. Name one of them with --kind.", folder)
-    return kind, by_kind[kind]
+    return kind
+
+
+def _tree_draft(folder: Path, files: list[Path], kind: str, options: Options) -> _Draft:
+    """Subfolders say what there is to know about the samples."""
+    tree = read_tree(folder, files, kind)
+    found = sorted({row["group"] for row in tree.rows} - {""})
+    settings: dict[str, Any] = {"groups": options.groups} if options.groups else {}
+    if kind == "warp":
+        settings = {**ask_atlas(options.labels, options.label_table), "groups": options.groups or ask_groups(found)}
+    lines = [f"Found {len(tree.rows):,} samples of kind {kind}{f' in the groups {listing(found)}' if found else ''}."]
+    lines += _about_levels(tree)
+    if not found:
+        lines.append(f"To compare groups, fill in the group column of {folder / 'samples.tsv'}.")
+    return _Draft(kind, tree.rows, settings, lines)
+
+
+def _bids_draft(folder: Path, to_any_template: list[bids.Scan], options: Options) -> _Draft:
+    space = bids.choose_space(to_any_template, options.space, options.labels)
+    scans = bids.one_for_each_scan([scan for scan in to_any_template if scan.space == space])
+    rows, about_tables = bids.read_rows(folder, scans)
+    atlas = ask_atlas(options.labels, options.label_table, space)
+    if space and (of_labels := bids.space_of_labels(atlas["labels"])) not in ("", space):
+        raise InputError(
+            f"is in the space {of_labels} by its name, and the transforms lead to {space}. Give labels in that space, "
+            "or choose other transforms with --space.",
+            atlas["labels"],
+        )
+    comparison = plan_comparison(rows, options.groups)
+    lines = [*bids.about_scans(scans, to_any_template), *about_tables, *comparison.lines]
+    return _Draft("warp", rows, atlas | comparison.settings, lines)
 
 
 def _dataset_name(folder: Path) -> str:
@@ -81,13 +157,16 @@ def _is_taken(results: Path, folder: Path) -> bool:
     return origin is not None and Path(origin).parent != folder
 
 
-def _config_text(name: str, kind: str, answers: Answers, has_subject: bool) -> str:
+def _config_text(name: str, draft: _Draft) -> str:
+    kind, has_subject = draft.kind, "subject" in draft.rows[0]
     lines = [f"kind: {kind}", "samples: samples.tsv"]
     lines.append(f"{'' if has_subject else '# '}subject: subject  # the column whose rows are not independent")
-    for key, value in answers.items():
+    for key, value in draft.settings.items():
         lines.append(f"{key}: {_quoted(value)}" if value else f"# {key}:  # required: {_REQUIRED_FOR_WARPS[key]}")
-    if "groups" not in answers:
+    if "groups" not in draft.settings:
         lines.append("# groups: [control, treated]  # to test each group against the first")
+    if any("years" in row for row in draft.rows):
+        lines.append("# predictor: years  # for the change in a year, in place of `group` and `groups`")
     lines += [f"# {hint}" for hint in _STUDY_HINTS + _HINTS[kind]]
     header = "# Input paths are relative to this file; results go to results/ in the folder where you run."
     return "\n".join([header, "datasets:", f"  {_quoted(name)}:", *(f"    {line}" for line in lines), ""])
@@ -124,34 +203,3 @@ def _about_levels(tree: Tree) -> list[str]:
             f"subjects, write `subject: {SUBJECT_IN_GROUP}`, which gives the tests more power."
         )
     return lines
-
-
-def _ask(question: str) -> str:
-    try:
-        return input(f"{question}: ").strip()
-    except EOFError:
-        print()
-        return ""
-
-
-def _ask_about_warps(labels: str | None, table: str | None, groups: list[str] | None, found: list[str]) -> Answers:
-    labels = labels or _ask("Label volume in the template's space (a NIfTI file)")
-    if labels and not table:
-        table = _ask("Its table of index, name, compartment (Enter for FreeSurfer numbering)")
-    answers: Answers = {"labels": labels and _absolute(labels), "groups": groups or _ask_groups(found)}
-    return answers | ({"label_table": _absolute(table)} if table else {})
-
-
-def _absolute(path: str) -> str:
-    return str(Path(path).expanduser().absolute())
-
-
-def _ask_groups(found: list[str]) -> list[str] | None:
-    reference = _ask(f"Reference (control) group, of {listing(found)}") if len(found) > 1 else ""
-    if reference not in found:
-        return None
-    others = [group for group in found if group != reference]
-    other = _ask(f"Group to compare with it, of {listing(others)} (Enter for all)") if len(others) > 1 else ""
-    if not other:
-        return [reference, *others]
-    return [reference, other] if other in others else None
