@@ -71,6 +71,8 @@ def test_one_hemisphere_passes_on_its_own_side(scale):
     labels = brain(scale)
     left = labels._replace(values=labels.values * (labels.values <= REGIONS))
     assert check_labels(left, NAMES, labels.grid) == []
+    slabs = np.where(left.values, 1 + np.arange(SHAPE[1])[:, None] // 3, 0)
+    assert check_labels(left._replace(values=slabs), {k: NAMES[k] for k in range(1, 13)}, labels.grid) == []
     (doubt,) = check_labels(left._replace(values=left.values[::-1]), NAMES, labels.grid)
     assert "other half" in doubt
 
@@ -106,8 +108,12 @@ def test_misplaced_labels_are_refused_by_the_template(scale, shift):
     labels = brain(scale)
     with pytest.raises(InputError, match=shift):
         check_labels(shifted(labels, [0, 4, 0]), NAMES, labels.grid, template_of(labels))
-    with pytest.raises(InputError, match="mirrored front to back"):
-        check_labels(labels._replace(values=labels.values[:, ::-1]), NAMES, labels.grid, template_of(labels))
+
+
+def test_labels_that_are_back_to_front_are_noticed_within_a_symmetric_outline():
+    labels = brain()
+    (doubt,) = check_labels(labels._replace(values=labels.values[:, ::-1]), NAMES, labels.grid, template_of(labels))
+    assert "mirrored front to back" in doubt
 
 
 def test_warps_without_anatomy_say_nothing():

@@ -22,7 +22,7 @@ PEAK_RADIUS = 3
 # A peak is distinct if it is this many times the best fit outside its radius.
 DISTINCT = 2.5
 # A mirror image must fit this many times better than the labels as they are.
-MIRROR_GAIN = 2
+MIRROR_GAIN = 1.3
 MAX_COMPARTMENTS = 12
 # The surface of an intricate shape is this many times that of a cube of its volume. Two balls have 1.6.
 INTRICATE = 2.5

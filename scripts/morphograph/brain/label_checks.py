@@ -76,7 +76,7 @@ def _template_doubts(placement: Placement | None) -> Iterator[str]:
 
 
 def _placement_doubts(placement: Placement, anatomy: str, far: float) -> Iterator[str]:
-    if placement.own_fit >= DOUBTFUL_FIT:
+    if placement.mirrored_axis is None and placement.own_fit >= DOUBTFUL_FIT:
         return
     if placement.mirrored_axis is None:
         x, y, z = placement.shift

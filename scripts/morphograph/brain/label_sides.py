@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-import nibabel
 import numpy as np
+from nibabel.affines import apply_affine
 from scipy import ndimage
 from scipy.stats import rankdata
 
@@ -24,7 +24,9 @@ STRAY, UNEVEN = 0.1, 1 / 3
 # So many labels, or pairs of them, are needed for a verdict on their symmetry.
 MIN_FOR_SYMMETRY = 8
 # In a whole brain, the mirror image of a label tells which label it is for at least this share of the voxels.
-SYMMETRIC = 0.7
+SYMMETRIC = 0.55
+# The middle of the labels is this share of their width.
+CENTRAL = 0.1
 # Namesakes on the two sides lie closer, seen from the side, than this share of the distance between any two regions.
 NAMESAKE_GAP = 0.6
 # Namesakes have changed places if they are in the wrong order by this share of the labels' width.
@@ -51,7 +53,7 @@ def side_doubts(labels: Volume, names: Mapping[int, Label], cohort: Grid) -> Ite
     """Sentences on what is doubtful about the sides. Raises InputError for what is surely wrong."""
     labels = _thinned(labels)
     indices = np.nonzero(labels.values)
-    voxels = _Voxels(nibabel.affines.apply_affine(labels.grid.affine, np.column_stack(indices)), labels.values[indices])
+    voxels = _Voxels(apply_affine(labels.grid.affine, np.column_stack(indices)), labels.values[indices])
     left, right = (
         voxels.positions[np.isin(voxels.labels, [index for index, label in names.items() if label.side == side])]
         for side in (LEFT, RIGHT)
@@ -129,20 +131,25 @@ def _check_namesakes(pairs: list[_Namesakes], width: float) -> None:
 
 
 def _is_whole_brain(labels: Volume, voxels: _Voxels) -> bool:
-    """Whether many labels mirror onto themselves or each other about their own middle. Boxes do so anywhere."""
-    own, owner, sizes = np.unique(voxels.labels, return_inverse=True, return_counts=True)
-    mirrored = voxels.positions.copy()
-    mirrored[:, 0] = 2 * mirrored[:, 0].mean() - mirrored[:, 0]
-    indices = np.rint(nibabel.affines.apply_affine(np.linalg.inv(labels.grid.affine), mirrored)).T
-    opposite = ndimage.map_coordinates(labels.values, indices, order=0)
-    met = [
-        np.unique(opposite[(owner == number) & (opposite != 0)], return_counts=True)[1] for number in range(len(own))
-    ]
-    explained = sum(counts.max(initial=0) for counts in met) / len(owner)
-    numbered = np.zeros(labels.grid.shape, np.int32)
-    numbered[labels.values != 0] = owner + 1
-    box_sizes = [numbered[box].size for box in ndimage.find_objects(numbered)]
-    return bool(np.count_nonzero(sizes < box_sizes) >= MIN_FOR_SYMMETRY and explained > SYMMETRIC)
+    """Whether many labels mirror onto each other, or onto a part of their own, about the labels' middle.
+
+    Boxes, and slabs that run through the middle, do so within one hemisphere too, and have no say.
+    """
+    from_middle = voxels.positions[:, 0] - voxels.positions[:, 0].mean()
+    mirrored = voxels.positions - np.outer(2 * from_middle, [1, 0, 0])
+    to_indices = np.linalg.inv(labels.grid.affine)
+    opposite = ndimage.map_coordinates(labels.values, np.rint(apply_affine(to_indices, mirrored)).T, order=0)
+    is_central = np.abs(from_middle) < CENTRAL * np.abs(from_middle).max()
+    indices = np.argwhere(labels.values)
+    sizes, explained = [], 0
+    for label in np.unique(voxels.labels):
+        own = voxels.labels == label
+        is_box = np.prod(np.ptp(indices[own], axis=0) + 1) == own.sum()
+        is_slab = is_central[own].mean() > CENTRAL / 2 and _straddles(from_middle[own], 0)
+        if not is_box and not is_slab:
+            sizes.append(own.sum())
+            explained += np.unique(opposite[own & (opposite != 0)], return_counts=True)[1].max(initial=0)
+    return len(sizes) >= MIN_FOR_SYMMETRY and explained > SYMMETRIC * sum(sizes) and sum(sizes) > UNEVEN * len(indices)
 
 
 def _straddles(x: Array, middle: float) -> bool:
