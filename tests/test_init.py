@@ -88,7 +88,7 @@ def test_init_says_what_it_passed_over(tmp_path):
     for name in ("a.swc", "a.asc", "b.hoc", "c.DAT", "d.xyz", "animals.xlsx"):
         (tmp_path / name).touch()
     lines = [line for line in scaffold(tmp_path, Options()).splitlines() if line.startswith("Passed over")]
-    causes = {"a.asc": "another format", "b.hoc": "xyz2swc", "c.DAT": "Neurolucida", "d.xyz": "not known"}
+    causes = {"a.asc": "another format", "b.hoc": "xyz2swc", "c.DAT": "Neurolucida", "d.xyz": "not that of"}
     assert all(name in line and cause in line for line, (name, cause) in zip(lines, causes.items(), strict=True))
 
 

@@ -95,7 +95,7 @@ def _interaction(rows: list[Row], time: str, wanted: list[str] | None) -> Compar
     if len(cells) < len(groups) * len({row[time] for row in rows}):
         return Comparison({}, [f"Not every group of `{column}` has every {time}, so their changes are not compared."])
     settings: dict[str, Any] = {"interaction": column}
-    lines = [f"So will whether the change differs by `{column}` ({listing(groups)})."]
+    lines = [f"The change will also be compared between the groups of `{column}`: {listing(groups)}."]
     if any(number(group) is not None for group in groups):
         settings["categorical"] = [column]
     if left_out := sorted({row["subject"] for row in rows if row.get(column) not in groups}):

@@ -7,7 +7,7 @@ from morphograph.errors import counted, listing
 from morphograph.io.formats import PICKLES, ending
 from morphograph.io.trace_formats import OTHER_FORMATS
 
-SHOWN_NAMES, SHOWN_REASONS = 3, 8
+SHOWN_NAMES, SHOWN_REASONS = 2, 8
 # Tables and notes, which nobody expects among the samples.
 _DOCUMENTS = (".tsv", ".csv", ".xlsx", ".xls", ".ods", ".yaml", ".yml", ".md", ".pdf", ".html", ".log")
 # The files that make up a shapefile beside its .shp.
@@ -43,4 +43,4 @@ def _reason(path: Path, its_kind: str | None, kind: str | None) -> str:
     for other in OTHER_FORMATS if kind in (None, "swc") else ():
         if name.removesuffix(".gz").endswith(other.endings):
             return f"the ending is that of {other.name}, which is not read. {other.remedy}"
-    return "the ending is not known."
+    return "the ending is not that of a sample."
