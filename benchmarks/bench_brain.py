@@ -18,9 +18,10 @@ from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import parcellate_file
 from morphograph.brain.profiles import COLUMNS
 from morphograph.brain.subjects import profile_batch
-from morphograph.brain.testing import compare_parcels
+from morphograph.brain.testing import Testing
 from morphograph.brain.warps import read_grid
 from morphograph.config.settings import Atlas, Jacobians, Similarity
+from morphograph.stats.tfce import Neighbourhood
 from morphograph.study.members import Member
 from planning import design_of
 from reference import parcel_distances, similarity
@@ -28,7 +29,7 @@ from timing import DATA, compare, measured, report_python, seconds
 
 SCRATCH = tempfile.TemporaryDirectory()
 LABELS = DATA / "template/labels_1mm.nii.gz"
-TRANSFORMS = asdict(Similarity())
+TRANSFORMS = {metric: first for metric, (first,) in asdict(Similarity()).items()}
 
 
 def upsampled(source: Path, target: Path) -> Path:
@@ -52,7 +53,8 @@ def one_millimetre() -> tuple[Path, Path]:
 
 
 def profiles_of(warp: Path | str, parcels: Path | str) -> Array:
-    return profile_batch([Member("a", "a", str(warp), 0)], Parcellation(parcels), Jacobians())[0]["a"].astype(float)
+    cut = Parcellation(parcels)
+    return profile_batch([Member("a", "a", str(warp), 0)], cut, cut, Jacobians()).profiles["a"].astype(float)
 
 
 def three_degrees(warp: Path | str, parcels: Path | str) -> None:
@@ -133,11 +135,11 @@ def study() -> tuple[Array, Array, Array]:
     return rng.standard_normal((300, 90_000), np.float32), np.arange(300) < 137, rng.normal(size=(300, 2))
 
 
-def engine(values: Array, in_patients: Array, covariates: Array) -> None:
+def engine(values: Array, in_patients: Array, covariates: Array, touching: Neighbourhood | None = None) -> None:
     design = design_of(
         {"group": in_patients, "age": covariates[:, 0], "size": covariates[:, 1]}, covariates=["age", "size"]
     )
-    compare_parcels(values, design, pd.DataFrame(index=range(values.shape[1])), 1000, 0)
+    Testing("mean", design, 1000, 0).of_parcels(values, pd.DataFrame(index=range(values.shape[1])), touching)
 
 
 def tests() -> None:
@@ -153,3 +155,24 @@ def tests() -> None:
         "300 x 90,000, 1,000 permutations, against permuted_ols (from 110)", ours, peer[0] + 9.9 * (peer[1] - peer[0])
     )
     report_python("The same in a new process", "from bench_brain import *\nengine(*study())")
+
+
+def tfce() -> None:
+    """24 smooth synthetic maps on the 1 mm parcels. nilearn is timed without and with two permutations."""
+    from nilearn.maskers import NiftiMasker
+    from nilearn.mass_univariate import permuted_ols
+
+    parcels, rng = Parcellation(one_millimetre()[1]), np.random.default_rng(0)
+    touching = Neighbourhood.of(parcels.touching, np.bincount(parcels.owner))
+    noise = rng.standard_normal((parcels.size, 24), np.float32)
+    values, in_patients, covariates = (noise + parcels.touching @ noise).T, np.arange(24) < 12, rng.normal(size=(24, 2))
+    touching.scores(values[0])
+    ours = seconds(engine, values, in_patients, covariates, touching)
+    inside = parcels.numbers > 0
+    masker = NiftiMasker(nibabel.Nifti1Image(inside.astype(np.uint8), parcels.grid.affine)).fit()
+    options = {"tfce": True, "masker": masker, "random_state": 0}
+    none, two = (
+        seconds(permuted_ols, in_patients[:, None] * 1.0, values[:, parcels.numbers[inside] - 1], covariates, n_perm=count, **options)
+        for count in (0, 2)
+    )
+    compare(f"TFCE, 24 x {parcels.size:,}, 1,000 permutations, against permuted_ols (from 2)", ours, none + 500 * (two - none))

@@ -1,5 +1,5 @@
 rule parcellate:
-    """Cut the labels into parcels, on the warps' grid."""
+    """Check the labels, and cut them into parcels on the warps' grid."""
     input:
         unpack(plan.inputs("parcellate")),
     output:
@@ -9,7 +9,7 @@ rule parcellate:
     conda:
         "../envs/brain.yaml"
     resources:
-        mem_mb=plan.growing("parcellate", 2000, 4),
+        mem_mb=plan.growing("parcellate", 2000, 6),
         runtime=plan.growing("parcellate", 15),
     params:
         task=plan.task("parcellate"),

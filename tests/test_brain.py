@@ -119,8 +119,11 @@ def test_parcels_are_connected_compact_and_within_one_label(seed):
     noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(40, 40, 40)), 2)
     labels = np.digitize(noise / noise.std(), [-0.3, 0.6]).astype(np.int32)
     parcels = parcellate(labels, 15, np.ones(3))
-    assert np.array_equal(parcels > 0, labels > 0) and label(parcels, connectivity=1).max() == parcels.max()
-    assert len(np.unique(parcels + labels * 10**6)) == parcels.max() + 1
+    pieces = label(labels, connectivity=1)
+    is_scrap = np.bincount(pieces.ravel())[pieces] < 7.5
+    assert np.array_equal(parcels > 0, (labels > 0) & ~is_scrap)
+    assert label(parcels, connectivity=1).max() == parcels.max()
+    assert len(np.unique((parcels + labels * 10**6)[parcels > 0])) == parcels.max()
     assert np.percentile(np.bincount(parcels.ravel())[1:], [10, 50, 90]) == pytest.approx([15] * 3, abs=5)
     assert np.median([max(side.stop - side.start for side in box) for box in ndimage.find_objects(parcels)]) <= 4
 
@@ -129,7 +132,8 @@ def test_freesurfer_labels_are_resampled_and_white_matter_is_left_out(tmp_path):
     labels = np.repeat([1024, 2, 53], 8)[:, None, None] * np.ones((1, 12, 12), np.int16)
     nibabel.save(nibabel.Nifti1Image(labels.astype(np.int16), np.eye(4)), path := tmp_path / "aseg.nii")
     coarse = Grid((12, 6, 6), nibabel.affines.from_matvec(2 * np.eye(3), [0.4] * 3))
-    parcels, table = parcellate_file(Atlas(path), coarse, 12)
+    parcels, table, regions, coverage = parcellate_file(Atlas(path), coarse, 12)
+    assert coverage["voxels"].tolist() == np.bincount(regions.ravel())[1:].tolist() == [144, 144]
     assert not parcels[4:8].any()
     assert table.groupby(["compartment", "region"])["voxels"].sum().to_dict() == {
         ("left_cortex", "Left precentral"): 144,

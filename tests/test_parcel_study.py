@@ -13,7 +13,7 @@ from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.profiles import save_values
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.summaries import Analysis, agreement, summarise
-from morphograph.brain.testing import compare_parcels
+from morphograph.brain.testing import Testing as ParcelTesting
 from morphograph.brain.warps import Grid
 from morphograph.config.settings import Jacobians
 from morphograph.stats.blocks import block_means
@@ -29,7 +29,7 @@ def test_subjects_are_read_counted_or_excluded(tmp_path):
 
     def record(path, **settings):
         members, parcels = [Member("a", path.name, str(path), 0)], Parcellation(tmp_path / "parcels.nii")
-        return profile_batch(members, parcels, Jacobians(**settings))[1][0]
+        return profile_batch(members, parcels, parcels, Jacobians(**settings)).records[0]
 
     assert record(save_warp(tmp_path / "a.nii", field)).facts["folded_voxels"] > 0
     assert record(save_warp(tmp_path / "a.nii", field[1:])).reason.startswith("a.nii: its grid")
@@ -53,7 +53,7 @@ def test_covariates_and_rescans_from_the_sheet_through_to_t(tmp_path):
     for batch, rows in enumerate((slice(0, 10), slice(10, 27))):
         save_values(tmp_path / f"{batch}.npz", dict(zip(sheet["sample"][rows], values[rows], strict=True)))
     means = block_means(design, stacked_values([tmp_path / "0.npz", tmp_path / "1.npz"], design.samples))
-    found = compare_parcels(means, design, pd.DataFrame({"parcel": range(1, 7)}), 99, 0)
+    found = ParcelTesting("mean", design, 99, 0).of_parcels(means, pd.DataFrame({"parcel": range(1, 7)})).table
     people = (
         sheet.assign(y=values[:, 0], old=subject >= 14, male=subject % 2).groupby("Patient").mean(numeric_only=True)
     )
@@ -68,7 +68,7 @@ def test_single_precision_in_blocks_gives_welch_s_t_and_a_null_that_holds():
     values = (0.9 + 0.01 * np.random.default_rng(0).normal(size=(30, 20_000))).astype(np.float32)
     values[:11, :50] -= 0.05
     design = design_of({"group": ["b"] * 11 + ["a"] * 19})
-    found = compare_parcels(values, design, pd.DataFrame(index=range(20_000)), 199, 0)
+    found = ParcelTesting("mean", design, 199, 0).of_parcels(values, pd.DataFrame(index=range(20_000))).table
     assert np.allclose(found[["t", "p"]].T, stats.ttest_ind(*np.split(values.astype(float), [11]), equal_var=False))
     assert (found["p_fwe"][:50] < 0.05).all() and (found["q"][50:] < 0.05).sum() <= 6
 
@@ -89,7 +89,8 @@ def test_a_control_is_compared_with_the_other_controls_only(tmp_path):
 
 def table_of(q, t=(3, -3, 3, 1)):
     places = {"parcel": [1, 2, 3, 4], "region": list("AABB"), "compartment": "cortex", "contrast": "b - a"}
-    return pd.DataFrame(places | {"t": t, "hedges_g": t, "p": q, "q": q, "p_fwe": np.multiply(q, 3)})
+    corrected = dict.fromkeys(("p_fwe", "p_tfce", "p_study"), np.multiply(q, 3))
+    return pd.DataFrame(places | {"t": t, "hedges_g": t, "p": q, "q": q} | corrected)
 
 
 def test_summaries_count_findings_their_sides_and_their_support():

@@ -13,7 +13,9 @@ snakemake: Any
 with running(snakemake) as job:
     records = with_outlier_scores(load_all_records(snakemake.input.records), snakemake.input.profiles)
     outputs = snakemake.output
-    design = save_quality(records, job.params.study, outputs.table, outputs.design, must_be_testable=True)
+    design = save_quality(
+        records, job.params.study, outputs.table, outputs.design, outputs.by_subject, must_be_testable=True
+    )
     regions = Regions(read_table(snakemake.input.coverage))
     volumes = regions.volumes(stacked_values(snakemake.input.volumes, design.samples))
     write_table(labelled(volumes, sample=design.samples, group=design.groups), outputs.volumes)

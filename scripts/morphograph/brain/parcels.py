@@ -10,12 +10,15 @@ import pandas as pd
 from scipy import ndimage
 
 from morphograph.arrays import Array, position_decimals
+from morphograph.brain.anatomy import Anatomy
 from morphograph.brain.cutting import parcellate
 from morphograph.brain.grouping import Grouping
-from morphograph.brain.warps import Grid, grid_of, image_data, open_image, read_grid
+from morphograph.brain.label_checks import check_labels
+from morphograph.brain.volumes import Grid, Volume, grid_beside, image_data, open_image
+from morphograph.brain.warps import read_grid
 from morphograph.config.parcel_measures import MAX_PARCELS
 from morphograph.config.settings import Atlas
-from morphograph.errors import InputError, StrPath, check_limit, listing, reading
+from morphograph.errors import InputError, StrPath, check_limit, listing, log, reading
 from morphograph.study.label_table import Label, chosen_labels, read_labels
 
 # The share of the labelled voxels that must lie within the cohort's grid.
@@ -44,16 +47,19 @@ def common_grid(paths: Sequence[StrPath]) -> Grid:
     return max(grids, key=lambda grid: sum(grid.matches(other) for other in grids))
 
 
-def parcellate_file(atlas: Atlas, grid: Grid, size: int) -> Cut:
-    """Parcels of about `size` voxels on `grid`."""
+def parcellate_file(atlas: Atlas, grid: Grid, size: int, anatomy: Anatomy | None = None) -> Cut:
+    """Parcels of about `size` voxels on `grid`. With `anatomy`, the labels are first checked against it."""
     if atlas.labels is None:
         raise InputError("There is no label volume to cut into parcels. Name one with `labels`.")
     names = read_labels(atlas.label_table)
     image = open_image(atlas.labels)
     with reading(atlas.labels, "label volume"):
-        labels = _whole_numbers(image_data(image, atlas.labels))
+        labels, own = _whole_numbers(image_data(image, atlas.labels)), grid_beside(image, grid)
+        _require_known(labels, names, atlas)
+        for doubt in check_labels(Volume(labels, own), names, grid, *anatomy) if anatomy else ():
+            log.warning(doubt)
         _keep_chosen(labels, names, atlas)
-        labels = _on_grid(labels, grid_of(image), grid)
+        labels = _on_grid(labels, own, grid)
         check_limit(np.count_nonzero(labels) / size, MAX_PARCELS, "parcels", "Raise `parcel_voxels`.")
         parcels = parcellate(labels, size, nibabel.affines.voxel_sizes(grid.affine))
         if parcels.max() < 3:
@@ -67,7 +73,8 @@ def _regions(labels: Array, names: dict[int, Label], parcels: Array) -> tuple[Ar
     inside = labels != 0
     present, label_of_voxel = np.unique(labels[inside], return_inverse=True)
     number_of: dict[Label, int] = {}
-    numbers = np.array([number_of.setdefault(names[label], len(number_of) + 1) for label in present.tolist()])
+    named = [Label(names[label].name, names[label].compartment) for label in present.tolist()]
+    numbers = np.array([number_of.setdefault(label, len(number_of) + 1) for label in named])
     regions = np.zeros(labels.shape, np.int32)
     regions[inside] = numbers[label_of_voxel]
     coverage = {
@@ -87,13 +94,16 @@ def _whole_numbers(values: Array) -> Array:
     return np.rint(values.reshape(values.shape[:3])).astype(np.int32)
 
 
-def _keep_chosen(labels: Array, names: dict[int, Label], atlas: Atlas) -> None:
-    """Set the labels outside the chosen compartments to 0, in place."""
+def _require_known(labels: Array, names: dict[int, Label], atlas: Atlas) -> None:
     if unknown := sorted(set(np.unique(labels).tolist()) - set(names) - {0}):
         source = "the label table" if atlas.label_table else "FreeSurfer/SynthSeg numbering"
         raise InputError(
             f"has labels that are not in {source}: {listing(map(str, unknown))}. List them in `label_table`."
         )
+
+
+def _keep_chosen(labels: Array, names: dict[int, Label], atlas: Atlas) -> None:
+    """Set the labels outside the chosen compartments to 0, in place."""
     chosen = chosen_labels(names, list(atlas.compartments or ()))
     labels[~np.isin(labels, list(chosen))] = 0
     if not labels.any():

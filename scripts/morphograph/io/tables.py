@@ -17,7 +17,8 @@ TEXT_COLUMNS = (
     *("sample", "source", "group", "subject", "field", "group_a", "group_b", "predicted", "level", "reason"),
     *("duplicate_of", "checksum", "estimated", "region", "compartment", "dataset_a", "dataset_b", "supported_by"),
     *("contrast", "feature", "same_as", "note", "flags", "family", "neurite", "threat"),
-    *("typical", "marked_by", "definition", "warning", "regions"),
+    *("typical", "marked_by", "definition", "warning", "regions", "flag_details", "neurite_types", "goes_with"),
+    "families",
 )
 
 

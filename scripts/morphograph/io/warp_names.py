@@ -36,12 +36,18 @@ def _names_an_inverse(name: str) -> bool:
     return (from_a_template and spaces.get("to") in SUBJECT_SPACES) or bool(_INVERSE.search(name))
 
 
+def inverse_problem(path: StrPath) -> str:
+    """What to say of a file that is named as an inverse warp, or as a map made from one; else empty."""
+    if not is_inverse(path):
+        return ""
+    link = f"links to {Path(os.path.realpath(path)).name}, which " if os.path.islink(path) else ""
+    return (
+        f"{link}is named as an inverse (template-to-subject) transform, in which growth would read as shrinkage. "
+        "Give the subject-to-template one: `1Warp.nii.gz`, `Composite.h5` or `from-T1w_to-<template>`."
+    )
+
+
 def refuse_inverse(path: StrPath) -> None:
-    """Raise an InputError if the name is that of an inverse warp, or of a map made from one."""
-    if is_inverse(path):
-        link = f"links to {Path(os.path.realpath(path)).name}, which " if os.path.islink(path) else ""
-        raise InputError(
-            f"{link}is named as an inverse (template-to-subject) transform, in which growth would read as shrinkage. "
-            "Give the subject-to-template one: `1Warp.nii.gz`, `Composite.h5` or `from-T1w_to-<template>`.",
-            path,
-        )
+    """Raise the `inverse_problem`, if there is one."""
+    if problem := inverse_problem(path):
+        raise InputError(problem, path)

@@ -75,7 +75,12 @@ class ParcelPlanner:
             "parcellate",
             {"voxels": voxels},
             inputs={"made": _made_files(voters)},
-            params={"atlas": atlas, "warps": [member.path for member in voters]},
+            params={
+                "atlas": atlas,
+                "warps": [member.path for member in voters],
+                "template": self.settings.template,
+                "jacobians": self.settings.jacobians,
+            },
             megabytes=megabytes(voters),
         )
         profiles = {

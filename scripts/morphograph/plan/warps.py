@@ -12,6 +12,7 @@ from morphograph.config.settings import Analysing, Atlas, Classify, Study
 from morphograph.errors import InputError, suggest
 from morphograph.io.files import InputFile, file_name
 from morphograph.io.sheets import Row, Sheet, read_sheet
+from morphograph.io.warp_names import inverse_problem
 from morphograph.plan.analyses import AnalysisPlanner, Measured
 from morphograph.plan.dataset import CheckedSheet, Dataset
 from morphograph.plan.jobs import Job, JobList
@@ -73,6 +74,8 @@ class WarpDataset(Dataset):
         if self._needs_registration(row):
             return finder.member(row, "image", line)
         member = finder.member(row, "path", line)
+        if member and (problem := inverse_problem(member.path)):
+            finder.note(line, f"{member.written} {problem}")
         if member and self.settings.warps.jacobians.include_affine and not member.path.lower().endswith(".h5"):
             affine = finder.member(row, "affine", line)
             return member._replace(affine=affine and affine.path)
@@ -107,7 +110,7 @@ class WarpDataset(Dataset):
         files = {
             "design": tested.design,
             "tables": tables | {"coverage": tested.first.parcels["coverage"]},
-            **{name: tested.first.parcels[name] for name in ("labels", "regions")},
+            **{name: tested.first.parcels[name] for name in ("labels", "regions", "anatomy")},
             "communities": tested.plan_communities(),
         }
         self.plan_report(jobs, files)

@@ -1,17 +1,15 @@
 """The parts of a brain that are tested whole: regions, compartments, their two sides together, and everything."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from morphograph.errors import InputError, suggest
-from morphograph.io.sheets import column_name
+from morphograph.study.label_names import LEFT, RIGHT, split_sides
 from morphograph.study.label_table import Label
 
 REGION, BOTH_SIDES, COMPARTMENT, WHOLE = "region", "both sides", "compartment", "whole"
 EVERYTHING = "All labels"
-_SIDE = re.compile(r"\(?(?<![a-z0-9])(left|right|lh|rh|l|r)(?![a-z0-9])\)?", re.IGNORECASE)
 
 
 class Area(NamedTuple):
@@ -44,41 +42,28 @@ def areas_of(regions: Sequence[Label]) -> list[Area]:
     return list(by_name.values())
 
 
-def without_side(name: str) -> str:
-    """`Left-Hippocampus` and `Hippocampus (R)` are both `Hippocampus`."""
-    return re.sub(r"([ _.-])[ _.-]+", r"\1", _SIDE.sub("", name)).strip(" _.-")
-
-
-def _paired(areas: Iterable[Area], scale: str) -> Iterator[Area]:
+def _paired(areas: Sequence[Area], scale: str) -> Iterator[Area]:
     alike = defaultdict(list)
-    for area in areas:
-        if len(sides := _SIDE.findall(area.name)) == 1 and without_side(area.name):
-            alike[without_side(area.name)].append((sides[0][0].lower(), area))
-    for name, sided in alike.items():
-        if sorted(side for side, _ in sided) == ["l", "r"]:
+    for area, (side, structure) in zip(areas, split_sides([area.name for area in areas]), strict=True):
+        if side and structure:
+            alike[structure].append((side, area))
+    for structure, sided in alike.items():
+        if sorted(side for side, _ in sided) == [LEFT, RIGHT]:
             (_, one), (_, other) = sided
-            compartment = one.compartment if one.compartment == other.compartment else without_side(one.compartment)
+            compartment = split_sides([one.compartment])[0].structure.replace(" ", "_")
             regions = tuple(sorted(one.regions + other.regions))
-            yield Area(f"{name[0].upper()}{name[1:]} (both sides)", scale, compartment, regions)
+            yield Area(f"{structure.capitalize()} ({BOTH_SIDES})", scale, compartment, regions)
 
 
-def named_areas(areas: Sequence[Area], names: Iterable[str]) -> list[bool]:
+def named_areas(areas: Sequence[Area], names: Sequence[str]) -> list[bool]:
     """Which areas the names stand for. A name without a side stands for each side, and for both together."""
-    spellings = [
-        {column_name(form) for form in (area.name, without_side(area.name), area.name.removesuffix(" (both sides)"))}
-        | {_with_side_last(area.name)}
-        for area in areas
-    ]
-    wanted: set[str] = set()
-    for name in names:
-        own = {column_name(name), _with_side_last(name)}
-        if not any(own & forms for forms in spellings):
-            known = sorted({without_side(area.name).lower() for area in areas if area.scale != BOTH_SIDES})
+    sided = split_sides([*(area.name for area in areas), *names])
+    own, is_named = sided[: len(areas)], [False] * len(areas)
+    for name, wanted in zip(names, sided[len(areas) :], strict=True):
+        structures = {wanted.structure, f"{wanted.structure} {BOTH_SIDES}"}
+        matches = [wanted.side in ("", side) and structure in structures for side, structure in own]
+        if not any(matches):
+            known = sorted({structure for _, structure in own if not structure.endswith(BOTH_SIDES)})
             raise InputError(f"'{name}' under `regions` is not in the chosen compartments. {suggest(name, known)}")
-        wanted |= own
-    return [bool(wanted & forms) for forms in spellings]
-
-
-def _with_side_last(name: str) -> str:
-    """The same for `left hippocampus` and `Hippocampus (L)`."""
-    return column_name(" ".join([without_side(name), *(side[0] for side in _SIDE.findall(name))]))
+        is_named = [before or now for before, now in zip(is_named, matches, strict=True)]
+    return is_named

@@ -2,13 +2,12 @@
 
 from morphograph.io.files import file_name
 from morphograph.plan.steps.step import (
+    CHECKED,
     CLUSTERING,
     COMPARING,
-    DESIGN,
     FIGURES,
     MEASURING,
     PAGE,
-    QC,
     READING,
     REPORTING,
     Step,
@@ -25,12 +24,13 @@ STEPS = {
             "table": f"{_PARCELS}/parcels.tsv",
             "regions": f"{_PARCELS}/regions.nii.gz",
             "coverage": f"{_PARCELS}/coverage.tsv",
+            "anatomy": f"{_PARCEL_WORK}/anatomy.nii.gz",
         },
     ),
     "profile_warps": Step(
         "warps", READING, {name: f"{_PARCEL_WORK}/{name}/{{batch}}.npz" for name in ("profiles", "volumes", "records")}
     ),
-    "check_subjects": Step("warps", READING, {"table": QC, "design": DESIGN, "volumes": "volumes.tsv"}),
+    "check_subjects": Step("warps", READING, {**CHECKED, "volumes": "volumes.tsv"}),
     "pool_controls": Step("warps", MEASURING, {"pool": f"{_PARCEL_WORK}/pool.npz"}),
     "measure_parcels": Step("warps", MEASURING, {"measured": f"{_PARCEL_WORK}/measures/{{measure}}/{{batch}}.npz"}),
     "test_parcels": Step(

@@ -19,14 +19,10 @@ def add(page: Page, tests: BrainTests) -> None:
     if unparcelled := coverage.loc[coverage["voxels_left_out"] == coverage["voxels"], "region"].tolist():
         result += f" Without any parcel: {listing(unparcelled, 4)}."
     page.section("Quality control", result)
-    ground = (
-        "the template" if tests.settings.template else "the mean deformation of a few subjects (no `template` is set)"
-    )
+    ground = "the template" if tests.settings.template else "how far five subjects deform (set `template` for anatomy)"
     page.figure("labels", labels_over_anatomy(tests), f"The regions' outlines over {ground}. They should follow it.")
     page.fold("Registrations and exclusions")
     study.notices(page, results)
-    if outliers := kept.loc[kept["outlier"] == 1, "sample"].tolist():
-        page.notices.append(f"Far from the other subjects, and kept: {listing(outliers)}. Check their registration.")
     page.figure(
         "subjects",
         figures.subjects(kept, results.ordered(kept["group"])),
