@@ -33,6 +33,11 @@ FEATURE_SETS = {
     "extended": FeatureSet(
         "features.extended:extended", "morphograph's extended set of rotation-invariant descriptors", model="auto"
     ),
+    "aligned": FeatureSet(
+        "features.aligned:aligned",
+        "morphograph's extended set, with positions and directions along the files' own axes",
+        model="auto",
+    ),
     "summary37": FeatureSet("features.summary:summary37", "the 37 summary statistics of Beaudett and Srivastava"),
     "summary17": FeatureSet(
         "features.summary:summary17", "the 17 node and length statistics of Beaudett and Srivastava"

@@ -1,32 +1,55 @@
 """Descriptors of a set of branches: the whole graph, its axon or its dendrites."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from morphograph.arrays import Array, norms
 from morphograph.features import Features, ratio
 from morphograph.features.branches import Branches
-from morphograph.features.summary import distribution, mean
+from morphograph.features.calibre import calibre_features
+from morphograph.features.summary import SPREAD, distribution, mean
 from morphograph.graph.curves import pieces, values_along
 from morphograph.graph.rooted import Rooted, persistence
 from morphograph.graph.shape import ShapeGraph
 
-SPREAD = (10, 50, 90)
 SHOLL_RADII = (0.1, 0.2, 0.35, 0.5, 0.75)  # as shares of the greatest reach
 _PIECES = 300  # about how many places the distance from the root is averaged over
 _NO_VARIANCE = 1e-14  # as a share of the greatest
 _ON_SPHERE = 1e-9  # a point this close to a sphere, as a share of its radius, counts as outside
+# What `main_features` keeps. All descriptors again for each kind of dendrite would mostly repeat the dendrites'.
+_MAIN = (
+    "total_length",
+    "n_tips",
+    "length_mean",
+    "terminal_length_mean",
+    "tortuosity_mean",
+    "n_stems",
+    "branch_order_max",
+    "partition_asymmetry",
+    "fork_angle_remote",
+    "tip_path_p100",
+    "tip_path_mean",
+    "radius_by_length",
+    "total_surface",
+    "total_volume",
+)
 
 
-def arbor_features(branches: Branches, own: Array) -> Features:
-    """The descriptors of the branches under the boolean mask `own`, seen from the whole graph's root."""
+def arbor_features(branches: Branches, codes: Sequence[int] | None = None) -> Features:
+    """The descriptors of the branches of these SWC types, or of all, seen from the whole graph's root."""
+    own = branches.of_types(codes)
     part = branches.graph if own.all() else branches.graph.select(own)
     origin = branches.graph.nodes[branches.tree.root]
     features = _branching(branches, own) | _extent(part) | _reach(part, origin)
-    if branches.is_tree:
-        features |= _tree(branches, own) | _bars(branches.tree, own)
-    if branches.graph.radii is not None:
-        features |= _calibre(branches, own)
-    return features
+    return features | _tree_features(branches, codes) | calibre_features(branches, own)
+
+
+def main_features(branches: Branches, codes: Sequence[int]) -> Features:
+    """The most often reported of the `arbor_features`."""
+    own = branches.of_types(codes)
+    features = _branching(branches, own) | _tree_features(branches, codes) | calibre_features(branches, own)
+    return {name: features[name] for name in _MAIN if name in features}
 
 
 def _branching(branches: Branches, own: Array) -> Features:
@@ -94,6 +117,14 @@ def sholl(graph: ShapeGraph, origin: Array, radii: Array) -> tuple[Array, float]
     return crossings, float((start_reach + end_reach - 2 * least_reach).sum())
 
 
+def _tree_features(branches: Branches, codes: Sequence[int] | None) -> Features:
+    """Empty for a mesh, and for a neurite that is no more than the far side of a loop."""
+    opened = branches.as_tree()
+    if opened is None or not (own := opened.of_types(codes)).any():
+        return {}
+    return _tree(opened, own) | _bars(opened.tree, own)
+
+
 def _tree(branches: Branches, own: Array) -> Features:
     tree, lengths = branches.tree, branches.graph.arc_lengths[own]
     distal = branches.distal[own]
@@ -125,17 +156,3 @@ def _bars(tree: Rooted, own: Array) -> Features:
     shares = bars / bars.sum() if len(bars) else bars
     entropy = -shares @ np.log(shares)
     return {**distribution("bar_length", bars, (50, 90)), "bar_evenness": ratio(np.exp(entropy), len(bars))}
-
-
-def _calibre(branches: Branches, own: Array) -> Features:
-    own = own & (branches.measured_lengths > 0)
-    lengths, calibre, terminal = branches.measured_lengths[own], branches.calibre[own], branches.terminal[own]
-    by_length = ratio(float(lengths @ calibre), lengths.sum())
-    variance = ratio(float(lengths @ (calibre - by_length) ** 2), lengths.sum())
-    return {
-        "radius_by_length": by_length,
-        **distribution("radius", calibre, SPREAD),
-        "radius_cv": ratio(np.sqrt(variance), by_length),
-        "terminal_radius": mean(calibre[terminal]),
-        "taper": mean(branches.taper[own]),
-    }

@@ -1,5 +1,6 @@
 """Measurements of single branches and junctions, shared by `extended`, `lmeasure` and the per-branch table."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from morphograph.arrays import Array, norms, ranges
 from morphograph.features import bending_scale_for
 from morphograph.features.geometry import angles_between, bending_energies, mean_curvatures, tortuosities
-from morphograph.graph.curves import values_along
+from morphograph.graph.curves import cone_surfaces, cone_volumes, values_along
+from morphograph.graph.loops import is_nearly_a_tree, without_loops
 from morphograph.graph.rooted import Rooted, root_graph
 from morphograph.graph.shape import ShapeGraph
 
@@ -33,6 +35,22 @@ class Branches:
         self.tortuosity = tortuosities(graph)
         self.curvature = mean_curvatures(graph)
         self.reach = norms(graph.nodes - graph.nodes[self.tree.root])  # per node
+
+    def of_types(self, codes: Sequence[int] | None) -> Array:
+        """Which branches have one of these SWC types. None stands for any."""
+        if codes is None or self.graph.types is None:
+            return np.full(self.graph.n_edges, codes is None)
+        return np.isin(self.graph.types, codes)
+
+    def as_tree(self) -> "Branches | None":
+        """The branches of the graph without its loops, if these are few and small. None for a mesh."""
+        return self if self.is_tree else self._opened
+
+    @cached_property
+    def _opened(self) -> "Branches | None":
+        if not is_nearly_a_tree(self.graph, self.tree):
+            return None
+        return Branches(without_loops(self.graph, self.tree.root), self.bending_scale)
 
     @cached_property
     def _step_radii(self) -> Array:
@@ -65,6 +83,27 @@ class Branches:
         path_gained = self.tree.path[self.distal] - self.tree.path[self.proximal]
         has_outer_end = path_gained > _NO_DISTANCE * self.graph.arc_lengths
         return np.where(has_outer_end, np.where(self.flipped, -loss, loss), np.nan)
+
+    @cached_property
+    def surfaces_and_volumes(self) -> tuple[Array, Array]:
+        """Of the truncated cones between points, where the radius is known and outside the soma."""
+        graph = self.graph
+        assert graph.radii is not None
+        at_start, at_end = graph.radii[graph.step_starts], graph.radii[graph.step_starts + 1]
+        inner, outer = np.where(self.flipped[graph.step_edges], [at_end, at_start], [at_start, at_end])
+        in_soma = self._shares_in_soma()
+        cones = inner + in_soma * (outer - inner), outer, (1 - in_soma) * graph.step_lengths
+        surfaces, volumes = np.nan_to_num([cone_surfaces(*cones), cone_volumes(*cones)])
+        return np.add.reduceat(surfaces, graph.step_offsets[:-1]), np.add.reduceat(volumes, graph.step_offsets[:-1])
+
+    def _shares_in_soma(self) -> Array:
+        """Per step, the share of it that is within a soma radius of the root, along the branches."""
+        graph, edge = self.graph, self.graph.step_edges
+        walked = np.cumsum(graph.step_lengths) - graph.step_lengths
+        from_start = walked - walked[graph.step_offsets[edge]]
+        from_end = graph.arc_lengths[edge] - from_start - graph.step_lengths
+        from_root = self.tree.path[self.proximal[edge]] + np.where(self.flipped[edge], from_end, from_start)
+        return np.clip((graph.info.get("soma_radius", 0) - from_root) / graph.step_lengths, 0, 1)
 
     def headings(self, distance: float | None) -> Array:
         """Unit vectors from each branch end (2e and 2e + 1) to the point `distance` along it, or to the far end."""

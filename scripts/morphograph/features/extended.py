@@ -1,12 +1,13 @@
 """`extended`: the invariant 19, and every further descriptor that the data allow."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from morphograph.arrays import Array, norms
 from morphograph.features import Features, ratio
-from morphograph.features.arbor import arbor_features
+from morphograph.features.arbor import arbor_features, main_features
 from morphograph.features.branches import Branches
 from morphograph.features.geometry import angles_between
 from morphograph.features.invariant import invariant
@@ -16,6 +17,7 @@ from morphograph.graph.shape import ShapeGraph
 
 NEURITES = {"axon": (2,), "dendrite": (3, 4)}
 APICAL = 4
+DENDRITES = {"basal": (3,), "apical": (APICAL,)}
 # Widths of soft windows. A hard limit would jump on drawn and pixel data.
 _ANGLE_WINDOW = 10  # degrees
 _TORTUOSITY_WINDOW = 0.002
@@ -26,14 +28,16 @@ def extended(graph: ShapeGraph, bending_scale: float) -> Features:
     """Descriptors of trees, 2D grids, radii, neurite types and masks are there only where the graph has them."""
     branches = Branches(graph, bending_scale)
     features = invariant(graph, bending_scale)
-    whole = arbor_features(branches, np.ones(graph.n_edges, bool))
+    whole = arbor_features(branches)
     features |= whole | _junctions(branches)
     del features["length_mean"]  # it is branch_length
     features["hull_size"] = graph.length / features["branch_density"]
     if graph.dim == 2:
         features |= _grid(graph)
     if graph.types is not None:
-        features |= _neurites(branches, whole)
+        features |= _neurites(branches, whole) | _kinds_of_dendrite(branches)
+    if "soma_radius" in graph.info:
+        features["soma_radius"] = graph.info["soma_radius"]
     if "area" in graph.info:
         features |= {"mask_area": graph.info["area"], "mask_solidity": graph.info["area"] / features["hull_size"]}
     if "area_fraction" in graph.info:
@@ -94,15 +98,15 @@ def _grid(graph: ShapeGraph) -> Features:
 
 def _neurites(branches: Branches, whole: Features) -> Features:
     """The axon and the dendrites, each alone and against each other. `whole` describes all branches together."""
-    branches = _parted_by_neurite(branches)
+    branches = _parted(branches, NEURITES)
     graph = branches.graph
     step_types = graph.step_types
     assert step_types is not None
-    masks = {name: np.isin(step_types[graph.step_offsets[:-1]], codes) for name, codes in NEURITES.items()}
+    masks = {name: branches.of_types(codes) for name, codes in NEURITES.items()}
     masks = {name: own for name, own in masks.items() if own.any()}
     features: Features = {}
     for name, own in masks.items():
-        found = whole if own.all() else arbor_features(branches, own)
+        found = whole if own.all() else arbor_features(branches, NEURITES[name])
         features |= {f"{name}_{key}": value for key, value in found.items()}
     if "dendrite" in masks:
         features["apical_share"] = graph.step_lengths[step_types == APICAL].sum() / features["dendrite_total_length"]
@@ -111,13 +115,24 @@ def _neurites(branches: Branches, whole: Features) -> Features:
     return features
 
 
-def _parted_by_neurite(branches: Branches) -> Branches:
-    """The branches, cut where one turns into axon or dendrite, and seen from the same root."""
+def _kinds_of_dendrite(branches: Branches) -> Features:
+    """Basal and apical dendrites. A cell with no apical one has basal columns too, to stand beside cells with both."""
+    branches = _parted(branches, DENDRITES)
+    return {
+        f"{name}_{key}": value
+        for name, codes in DENDRITES.items()
+        if branches.of_types(codes).any()
+        for key, value in main_features(branches, codes).items()
+    }
+
+
+def _parted(branches: Branches, neurites: Mapping[str, Sequence[int]]) -> Branches:
+    """The branches, cut where one turns into another of the neurites, and seen from the same root."""
     graph = branches.graph
     if graph.mixed_types is None:
         return branches
     neurite_of_step = np.zeros(len(graph.mixed_types), int)
-    for number, codes in enumerate(NEURITES.values(), 1):
+    for number, codes in enumerate(neurites.values(), 1):
         neurite_of_step[np.isin(graph.mixed_types, codes)] = number
     return Branches(split_between(replace(graph, root=branches.tree.root), neurite_of_step), branches.bending_scale)
 

@@ -10,6 +10,7 @@ from morphograph.features.geometry import mean_curvatures, tortuosities
 from morphograph.graph.shape import ShapeGraph
 
 PERCENTILES = (0, 5, 10, 25, 50, 75, 90, 95, 100)
+SPREAD = (10, 50, 90)
 
 
 def mean(values: Array) -> float:

@@ -64,6 +64,16 @@ def spread(graph: ShapeGraph, count: int) -> tuple[Array, Array]:
     return edges, 1 - (ends[edges] - arc) / graph.arc_lengths[edges]
 
 
+def cone_surfaces(first_radii: Array, second_radii: Array, lengths: Array) -> Array:
+    """The side areas of truncated cones."""
+    return np.pi * (first_radii + second_radii) * np.hypot(lengths, first_radii - second_radii)
+
+
+def cone_volumes(first_radii: Array, second_radii: Array, lengths: Array) -> Array:
+    """The volumes of truncated cones."""
+    return np.pi / 3 * lengths * (first_radii**2 + first_radii * second_radii + second_radii**2)
+
+
 def smooth(graph: ShapeGraph, scale: float) -> ShapeGraph:
     """Gaussian smoothing of each branch over `scale` of arc length, with its ends pinned."""
     return normal_form(to_segments(replace(graph, points=smoothed_points(graph, scale))), np.arange(graph.n_nodes))

@@ -80,6 +80,8 @@ def write_swc(graph: ShapeGraph, path: StrPath) -> None:
     positions = np.zeros((count, 3))
     positions[:, : graph.dim] = graph.points[rows.points]
     radii = np.ones(count) if graph.radii is None else np.nan_to_num(graph.radii[rows.points])
+    if graph.radii is not None and graph.root >= 0:
+        radii[0] = graph.info.get("soma_radius", radii[0])
     table = np.column_stack([np.arange(1, count + 1), rows.types, positions, radii, rows.parents])
     template = _SWC_ROW * count
     write_text(path, "# id type x y z radius parent\n" + template % tuple(table.ravel().tolist()))

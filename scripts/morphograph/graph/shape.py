@@ -57,7 +57,7 @@ class ShapeGraph:
     root
         The node that is the soma or root, or -1 if there is none.
     info
-        Facts that the reader learned, such as `unit`, `length_read` and `n_components`.
+        Facts that the reader learned, such as `unit`, `length_read`, `n_components` and `soma_radius`.
     mixed_types
         The type of each step, only if the type changes along some branch. `step_types` gives it in either case.
     """

@@ -9,6 +9,7 @@ from morphograph.arrays import Array, group_means, norms
 from morphograph.config.settings import Reading
 from morphograph.errors import InputError, check_limit
 from morphograph.graph.normal import component_labels
+from morphograph.readers.soma_size import soma_radius
 from morphograph.readers.trace import NO_PARENT, Trace, hang
 
 MAX_SOMATA = 1000
@@ -16,14 +17,19 @@ MAX_SOMATA = 1000
 STEM_RADII = 3
 # The radius may be unknown, so a soma without stems also takes trees within this many times the nearest one's gap.
 STEM_GAPS = 2
+_ROUNDING = 1e-9
 
 
 class Cell(NamedTuple):
-    """A trace that grows outward from its `root`, which is -1 if arbitrary. `length_added` links stems to the soma."""
+    """A trace that grows outward from its `root`, which is -1 if arbitrary. `length_added` links stems to the soma.
+
+    `soma_radius` is None if there is no soma, or if the file gives it no size.
+    """
 
     trace: Trace
     root: int
     length_added: float = 0.0
+    soma_radius: float | None = None
 
 
 class _Somata(NamedTuple):
@@ -42,6 +48,7 @@ def cell_of(trace: Trace, is_soma: Array, settings: Reading) -> Cell:
     if not is_soma.any():
         # An untyped trace, such as an exported skeleton, starts at an arbitrary point.
         return Cell(trace, _first_root(trace) if trace.types.any() else -1)
+    as_drawn = trace
     trace, somata = _collapsed(trace, is_soma)
     if len(somata.points) > 1 or trace.parents[somata.points[0]] != NO_PARENT:
         trace, somata = _grown_from_somata(trace, somata)
@@ -57,7 +64,8 @@ def cell_of(trace: Trace, is_soma: Array, settings: Reading) -> Cell:
         )
     if not len(somata.points):
         return cell_of(trace, np.zeros_like(is_soma), settings)
-    return Cell(trace, int(somata.points[0]), length_added)
+    is_member = is_soma & (norms(as_drawn.positions - somata.centres[0]) <= somata.radii[0] * (1 + _ROUNDING))
+    return Cell(trace, int(somata.points[0]), length_added, soma_radius(as_drawn, is_member))
 
 
 def _first_root(trace: Trace) -> int:

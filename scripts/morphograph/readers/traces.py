@@ -37,7 +37,9 @@ def read(path: StrPath, settings: Reading) -> Segments:
     )
     if settings.neurites:
         segments = _pick_neurites(segments, settings.neurites)
-    return replace(segments, root=_root(cell, segments, settings))
+    root = _root(cell, segments, settings)
+    soma_size = {"soma_radius": cell.soma_radius} if cell.soma_radius and root == cell.root else {}
+    return replace(segments, root=root, info=segments.info | soma_size)
 
 
 def _parsed(path: StrPath) -> Trace:
