@@ -17,6 +17,63 @@ rule measure_graphs:
         "../scripts/graphs/measure_graphs.py"
 
 
+rule measure_masks:
+    """One feature set for the pixels of a batch of masks."""
+    input:
+        unpack(plan.inputs("measure_masks")),
+    output:
+        **plan.outputs("measure_masks"),
+    log:
+        plan.log("measure_masks"),
+    conda:
+        "../envs/boxcount.yaml"
+    resources:
+        mem_mb=plan.growing("measure_masks", 2000, 30),
+        runtime=plan.growing("measure_masks", 15, 2),
+    params:
+        task=plan.task("measure_masks"),
+    script:
+        "../scripts/graphs/measure_masks.py"
+
+
+rule survey_graphs:
+    """What counts as a whole cell in this cohort, and every sample's Sholl curves."""
+    input:
+        unpack(plan.inputs("survey_graphs")),
+    output:
+        **plan.outputs("survey_graphs"),
+    log:
+        plan.log("survey_graphs"),
+    conda:
+        "../envs/graphs.yaml"
+    resources:
+        mem_mb=plan.growing("survey_graphs", 1500, 2),
+        runtime=plan.growing("survey_graphs", 10, 0.05),
+    params:
+        task=plan.task("survey_graphs"),
+    script:
+        "../scripts/graphs/survey_graphs.py"
+
+
+rule compare_curves:
+    """Sholl curves by subject, the effect at each radius, and the test of each whole curve."""
+    input:
+        unpack(plan.inputs("compare_curves")),
+    output:
+        **plan.outputs("compare_curves"),
+    log:
+        plan.log("compare_curves"),
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("compare_curves", 1000, 60),
+        runtime=plan.growing("compare_curves", 15, 1),
+    params:
+        task=plan.task("compare_curves"),
+    script:
+        "../scripts/graphs/compare_curves.py"
+
+
 rule feature_table:
     """The features of all kept samples at one level, and their means by subject."""
     input:

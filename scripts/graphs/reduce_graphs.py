@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from morphograph.features import level_without_axon
+from morphograph.features.axon import has_axon_and_more, without_axon
 from morphograph.graph.store import load_levels, save_levels
 from morphograph.io.tables import write_table
 from morphograph.plan.running import running
@@ -22,5 +24,8 @@ with running(snakemake) as job:
         rows += [{"sample": name, **record} for record in level_records(levels)]
         for level in list(levels)[1:]:
             reduced.setdefault(level, {})[name] = levels[level]
+        if job.params.also_without_axon and has_axon_and_more(graph):
+            for level, cut in list(reduce_levels(without_axon(graph), job.params.settings).items())[1:]:
+                reduced.setdefault(level_without_axon(level), {})[name] = cut
     save_levels(snakemake.output.graphs, reduced)
     write_table(pd.DataFrame(rows or {"sample": []}), snakemake.output.sizes)

@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from morphograph.features.axon import load_comparable
 from morphograph.features.clouds import cloud
-from morphograph.graph.store import load_level
 from morphograph.io.archives import save_archive
 from morphograph.plan.running import running
 from morphograph.study.design import load_design
+from morphograph.study.whole_cells import load_whole_cells
 
 snakemake: Any
 
 with running(snakemake) as job:
     samples = load_design(snakemake.input.design).samples
-    graphs = load_level(snakemake.input.graphs, snakemake.wildcards.level, set(samples))
+    cells = load_whole_cells(snakemake.input.get("whole_cells"))
+    graphs = load_comparable(snakemake.input.graphs, snakemake.wildcards.level, set(samples), cells.without_axon)
     clouds = np.array([cloud(graph, job.params.points) for _, graph in job.each(graphs)], np.float32)
     save_archive(snakemake.output.clouds, "point clouds", {"samples": samples}, {"clouds": clouds})

@@ -1,6 +1,6 @@
 """Numbers that describe a graph. `catalogue.FEATURE_SETS` lists the sets.
 
-A feature set is a function `(graph, bending_scale) -> Features`.
+A feature set is a function `(graph, bending_scale) -> Features`, or `(pixels) -> Features` if it is `from_mask`.
 """
 
 import math
@@ -37,10 +37,15 @@ def measure(graph: ShapeGraph, feature_set: str = "invariant", *, bending_scale:
     Raises
     ------
     InputError
-        If the set is unknown, or `bending_scale` is not a positive number.
+        If the set is unknown or is measured on a mask's pixels, or `bending_scale` is not a positive number.
     """
     if feature_set not in FEATURE_SETS:
         raise InputError(f"'{feature_set}' is not a feature set. {suggest(feature_set, FEATURE_SETS)}")
+    if FEATURE_SETS[feature_set].from_mask:
+        raise InputError(
+            f"'{feature_set}' is measured on a mask's pixels, which a graph does not hold. Name it under "
+            "`feature_sets` in a dataset of kind mask."
+        )
     compute = load(FEATURE_SETS[feature_set].target)
     features = compute(graph, bending_scale_for(graph, bending_scale))
     return {name: float(value) for name, value in features.items()}
@@ -56,6 +61,11 @@ def bending_scale_for(graph: ShapeGraph, given: float | None) -> float:
     scale = checked(Measuring, bending_scale=given).bending_scale
     assert scale is not None
     return scale
+
+
+def level_without_axon(level: str) -> str:
+    """The name under which a level's graphs and features are stored a second time, for cells cut from their axon."""
+    return f"{level} without axon"
 
 
 def ratio(numerator: float, denominator: float) -> float:

@@ -14,16 +14,13 @@ from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_proble
 from morphograph.plan.batches import make_batches, megabytes
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import Job, JobList, Output, module_of
+from morphograph.plan.measuring import MeasuringPlanner, Store, may_cut_axons
 from morphograph.study.design import Design
 from morphograph.study.members import FileFinder, Member
 from morphograph.study.voxel_sizes import check_row_units, voxel_size_of_row
 
 # The files beside a layer that hold its CRS or its lines, and so count as its content.
 SIDECARS = {".shp": (".prj",), ".tab": (".map",), ".csv": (".prj",), ".gml": (".gfs", ".xsd")}
-# Gromov-Wasserstein distances are shared out among jobs.
-PAIRS_PER_JOB, MAX_DISTANCE_JOBS = 1500, 500
-# The graphs of each batch, by the batch's name.
-Store = dict[str, Output]
 
 
 class GraphDataset(Dataset):
@@ -45,10 +42,11 @@ class GraphDataset(Dataset):
         return [model for model in self.settings.analysing.classify.models or () if MODELS[model].neural]
 
     def setting_problems(self) -> Iterator[str]:
-        """Also a missing PyTorch, and a sheet of places that cannot be read."""
+        """Also a feature set of another kind, a missing library, and a sheet of places that cannot be read."""
         yield from super().setting_problems()
         if conflict := self.settings.reading.conflict():
             yield conflict
+        yield from self._feature_set_problems()
         if self._networks and not self.run.with_conda and not find_spec("torch"):
             yield (
                 f"the model '{self._networks[0]}' needs PyTorch, which is not installed. Run `pip install \".[deep]\"` "
@@ -60,6 +58,19 @@ class GraphDataset(Dataset):
                 read_sheet(osm.places, ["sample"])
             except InputError as error:
                 yield str(error)
+
+    def _feature_set_problems(self) -> Iterator[str]:
+        kind = self.settings.kind
+        for name in self.settings.measuring.feature_sets:
+            if name in FEATURE_SETS and kind not in FEATURE_SETS[name].kinds:
+                kinds = " or ".join(FEATURE_SETS[name].kinds)
+                yield f"the feature set '{name}' is for datasets of kind {kinds}, not {kind}. Remove it."
+            elif name == "boxcount" and not self.run.with_conda and not find_spec("porespy"):
+                yield (
+                    "the feature set 'boxcount' needs PoreSpy, which is not installed. Run `pip install "
+                    '".[boxcount]"` in the morphograph folder (or `pip install porespy`), or add `--sdm conda` to the '
+                    "command."
+                )
 
     def read_sheet(self) -> Sheet:
         """With `tile_size`, it must also say where each tile is."""
@@ -106,7 +117,8 @@ class GraphDataset(Dataset):
     def plan(self, jobs: JobList) -> None:
         """Read, check, reduce, measure, analyse and report."""
         settings = self.settings
-        readers = self._plan_reading(jobs)
+        batches = make_batches(self.checked.members, settings.kind, self.run.batch_size)
+        readers = self._plan_reading(jobs, batches)
         check = jobs.add(
             self.check_step,
             inputs={"records": [job["records"] for job in readers.values()]},
@@ -120,22 +132,25 @@ class GraphDataset(Dataset):
         design, full = check["design"], {batch: job["graphs"] for batch, job in readers.items()}
         analyses = AnalysisPlanner(jobs, settings.analysing, self.checked.design, design, self.run.seed)
         stores = {"full": full, "reduced": self._plan_reduction(jobs, full, design, analyses)}
-        levels = self._plan_measuring(jobs, stores, design)
+        measuring = MeasuringPlanner(jobs, settings, stores, design)
+        levels = self._plan_levels(measuring, batches)
         if settings.measuring.branch_table:
             analyses.gather("branches", self._plan_branches(jobs, full, design))
         analyses.plan(levels, settings.measuring.feature_sets)
         files = {
             "design": design,
-            "tables": {"qc": check["table"], **analyses.tables},
+            "tables": {"qc": check["table"], **analyses.tables, **measuring.sholl_tables(self.run.seed)},
             "features": levels["full"].tables,
             "correlations": analyses.correlations,
             "graphs": {store: list(graphs.values()) for store, graphs in stores.items()},
         }
+        if measuring.survey:
+            files["whole_cells"] = measuring.survey["whole_cells"]
         if settings.kind == "mask":
             files["overlays"] = self._plan_overlays(jobs, full, design)
         self.plan_report(jobs, files)
 
-    def _plan_reading(self, jobs: JobList) -> dict[str, Job]:
+    def _plan_reading(self, jobs: JobList, batches: dict[str, list[Member]]) -> dict[str, Job]:
         told = {"kind": self.settings.kind, "reading": self.settings.reading}
         return {
             batch: jobs.add(
@@ -144,14 +159,15 @@ class GraphDataset(Dataset):
                 params=told | {"members": members},
                 megabytes=megabytes(members),
             )
-            for batch, members in make_batches(self.checked.members, self.settings.kind, self.run.batch_size).items()
+            for batch, members in batches.items()
         }
 
     def _plan_reduction(self, jobs: JobList, full: Store, design: Output, analyses: AnalysisPlanner) -> Store:
         reduce = self.settings.measuring.reduce
         if not reduce:
             return {}
-        details = {"params": {"settings": reduce}, "modules": [module_of(REDUCTION_METHODS[reduce.method].target)]}
+        params = {"settings": reduce, "also_without_axon": may_cut_axons(self.settings)}
+        details = {"params": params, "modules": [module_of(REDUCTION_METHODS[reduce.method].target)]}
         reducers = {
             batch: jobs.add("reduce_graphs", {"batch": batch}, inputs={"graphs": graphs}, gate=design, **details)
             for batch, graphs in full.items()
@@ -162,57 +178,15 @@ class GraphDataset(Dataset):
             jobs.add("export_graphs", {"level": level}, inputs={"graphs": list(reduced.values())}, gate=design)
         return reduced
 
-    def _plan_measuring(self, jobs: JobList, stores: dict[str, Store], design: Output) -> dict[str, Measured]:
-        measuring = self.settings.measuring
-        sets = [name for name in measuring.feature_sets if name != GROMOV_WASSERSTEIN]
-        features = {
-            (store, name): [
-                jobs.add(
-                    "measure_graphs",
-                    {"store": store, "feature_set": name, "batch": batch},
-                    inputs={"graphs": graphs},
-                    params={"bending_scale": measuring.bending_scale},
-                    gate=design,
-                    modules=[module_of(FEATURE_SETS[name].target)],
-                )["features"]
-                for batch, graphs in stores[store].items()
-            ]
-            for store in stores
-            for name in sets
-        }
-        levels = {}
-        for level in self.levels:
-            store = "full" if level == "full" else "reduced"
-            measured = levels[level] = Measured()
-            for name in sets:
-                inputs = {"design": design, "features": features[store, name]}
-                job = jobs.add("feature_table", {"level": level, "feature_set": name}, inputs=inputs)
-                measured.tables[name] = job["table"]
-            self._plan_points(jobs, level, measured, list(stores[store].values()), design)
+    def _plan_levels(self, measuring: MeasuringPlanner, batches: dict[str, list[Member]]) -> dict[str, Measured]:
+        levels = {level: Measured(tables) for level, tables in measuring.feature_tables(self.levels, batches).items()}
+        is_classified = "classify" in possible_analyses(self.settings.analysing, self.checked.design)
+        for level, measured in levels.items():
+            if self._networks and is_classified:
+                measured.clouds = measuring.clouds(level)
+            if self._wants_distances:
+                measured.distances = measuring.distances(level, len(self.checked.members), self.run.seed)
         return levels
-
-    def _plan_points(self, jobs: JobList, level: str, measured: Measured, graphs: list[Output], design: Output) -> None:
-        """The graphs as evenly spread points, for the networks and for Gromov-Wasserstein distances."""
-        analysing, inputs = self.settings.analysing, {"graphs": graphs}
-        if self._networks and "classify" in possible_analyses(analysing, self.checked.design):
-            points = {"points": analysing.classify.points}
-            job = jobs.add("sample_clouds", {"level": level}, inputs=inputs, params=points, gate=design)
-            measured.clouds = job["clouds"]
-        if self._wants_distances:
-            told = {"settings": self.settings.measuring.gromov_wasserstein}
-            spaces = jobs.add("sample_spaces", {"level": level}, inputs=inputs, params=told, gate=design)["spaces"]
-            pairs = len(self.checked.members) * (len(self.checked.members) - 1) // 2
-            parts = min(max(pairs // PAIRS_PER_JOB, 2), MAX_DISTANCE_JOBS)
-            params = told | {"parts": parts, "seed": self.run.seed}
-            for part in range(parts):
-                job = jobs.add(
-                    "gromov_wasserstein",
-                    {"level": level, "part": part},
-                    inputs={"spaces": spaces},
-                    params=params,
-                    gate=design,
-                )
-                measured.distances.append(job["distances"])
 
     def _plan_branches(self, jobs: JobList, full: Store, design: Output) -> list[Output]:
         params = {"bending_scale": self.settings.measuring.bending_scale}

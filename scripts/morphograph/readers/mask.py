@@ -78,6 +78,14 @@ def read_objects(path: StrPath, settings: Reading) -> Iterator[tuple[int, ShapeG
             yield number, finish(in_field, "mask", settings)
 
 
+def pixels_by_sample(row: str, path: StrPath, settings: Reading) -> dict[str, Array]:
+    """The mask of a row of the sheet. With `objects: each`, that of each object, within its bounding box."""
+    if settings.objects == "whole":
+        return {row: load_mask(path, settings).pixels}
+    raster, mask = _load(path, settings)
+    return {f"{row}#{number}": pixels for number, _, pixels in _objects(raster, mask.pixels, settings)}
+
+
 def _objects(raster: Raster, mask: Array, settings: Reading) -> Iterator[FieldObject]:
     """What passes a threshold has no labels. Labels are closed one by one, so that they stay apart."""
     labels = labelled_objects(raster, mask) if settings.threshold is None else None

@@ -1,6 +1,6 @@
 """The steps from traces, masks and networks to tables of features."""
 
-from morphograph.plan.steps.step import DESIGN, MEASURING, QC, READING, REDUCING, Step
+from morphograph.plan.steps.step import COMPARING, DESIGN, MEASURING, QC, READING, REDUCING, Step
 
 _FEATURES, _SUBJECTS = "features/{level}/{feature_set}.tsv", "subjects/{level}/{feature_set}.tsv"
 
@@ -15,6 +15,13 @@ STEPS = {
     ),
     "export_graphs": Step("graphs", REDUCING, {"done": "work/exported/{level}.txt"}, "graphs/{level}"),
     "measure_graphs": Step("graphs", MEASURING, {"features": "work/features/{store}/{feature_set}/{batch}.npz"}),
+    "measure_masks": Step("graphs", MEASURING, {"features": "work/features/masks/{feature_set}/{batch}.npz"}),
+    "survey_graphs": Step(
+        "graphs", MEASURING, {"table": "sholl.tsv", "curves": "work/sholl.npz", "whole_cells": "whole_cells.json"}
+    ),
+    "compare_curves": Step(
+        "graphs", COMPARING, {name: f"{name}.tsv" for name in ("sholl_tests", "sholl_differences", "sholl_subjects")}
+    ),
     "feature_table": Step("graphs", MEASURING, {"table": _FEATURES, "subjects": _SUBJECTS}),
     "list_branches": Step("graphs", MEASURING, {"table": "work/branches/{batch}.tsv"}),
     "sample_clouds": Step("graphs", MEASURING, {"clouds": "work/clouds/{level}.npz"}),

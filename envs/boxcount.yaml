@@ -1,0 +1,23 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - imagecodecs=2026.3.6
+  - jsonschema
+  - lxml
+  - nibabel=5.4.2
+  - numba=0.68.0
+  - numpy=2.4.6
+  - pandas=3.0.6
+  - pillow=12.3.0
+  - pyproj=3.7.2
+  - pyyaml
+  - scikit-image=0.26.0
+  - scikit-learn=1.9.1
+  - scipy=1.17.1
+  - shapely=2.1.2
+  - skan=0.13.1
+  - tifffile=2026.3.3
+  - pip
+  - pip:
+      - porespy==3.3.0  # conda-forge has no build
+      - pynrrd==1.1.3  # the conda-forge build asks for nptyping, which holds NumPy back
