@@ -200,7 +200,7 @@ def test_geodesic_distances_run_along_the_branches():
     assert metric_space(ring(10, 360), 8, "geodesic")[0, 7] == pytest.approx(20 * np.pi / 8, rel=1e-4)
 
 
-@pytest.mark.parametrize("name", FEATURE_SETS)
+@pytest.mark.parametrize("name", [name for name, own in FEATURE_SETS.items() if not own.from_mask])
 @pytest.mark.parametrize(
     "graph", [ring(), polylines([(0, 0, 0), (1, 1, 1)]), polylines([(0, 0), (5, 0), (6, 1), (6, -1), (5, 0)])]
 )

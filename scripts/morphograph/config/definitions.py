@@ -64,7 +64,10 @@ UNITS = {
 
 
 class Definition(NamedTuple):
-    """`unit` is a key of UNITS, and `title` suits an axis. `lower` and `higher` complete "B have ... than A"."""
+    """`unit` is a key of UNITS, and `title` suits an axis. `lower` and `higher` complete "B have ... than A".
+
+    `needs` is what a sample must be or have for the feature to exist, such as `tree` or `radii`, or else empty.
+    """
 
     family: str
     unit: str
@@ -72,12 +75,15 @@ class Definition(NamedTuple):
     definition: str
     lower: str
     higher: str
+    needs: str = ""
 
 
 class Entry(NamedTuple):
-    """A row of the resource."""
+    """A row of the resource. The docs list it under its `feature_set`, though others may have it too."""
 
     feature: str
+    feature_set: str
+    needs: str
     family: str
     unit: str
     title: str
@@ -122,11 +128,17 @@ def describe(feature: str, feature_set: str | None = None) -> Definition:
     A `feature_set` that is not in the catalogue is a user's own table, where `diameter` and the like are not ours.
     """
     is_foreign = feature_set is not None and feature_set not in FEATURE_SETS and feature in _EVERYDAY_WORDS
-    if not is_foreign:
-        for entry, pattern in _patterns():
-            if match := pattern.fullmatch(feature):
-                return _filled(entry, match.groupdict())
+    if not is_foreign and (found := look_up(feature)):
+        return _filled(*found)
     return Definition(OTHER, "none", feature, "A column of your own table", f"lower {feature}", f"higher {feature}")
+
+
+def look_up(feature: str) -> tuple[Entry, dict[str, str]] | None:
+    """The entry that stands for a feature, and what the feature's name puts in its slots."""
+    for entry, pattern in _patterns():
+        if match := pattern.fullmatch(feature):
+            return entry, match.groupdict()
+    return None
 
 
 def family_of(feature: str, feature_set: str | None = None) -> str:
@@ -192,4 +204,4 @@ def _filled(entry: Entry, slots: dict[str, str]) -> Definition:
     if neurite:
         definition += f". Of {neurite.noun} alone"
     lower, higher = _LESS_OR_MORE.sub(r"\1", comparison), _LESS_OR_MORE.sub(r"\2", comparison)
-    return Definition(entry.family, entry.unit, title[0].upper() + title[1:], definition, lower, higher)
+    return Definition(entry.family, entry.unit, title[0].upper() + title[1:], definition, lower, higher, entry.needs)

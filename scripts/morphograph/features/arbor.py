@@ -17,7 +17,7 @@ SHOLL_RADII = (0.1, 0.2, 0.35, 0.5, 0.75)  # as shares of the greatest reach
 _PIECES = 300  # about how many places the distance from the root is averaged over
 _NO_VARIANCE = 1e-14  # as a share of the greatest
 _ON_SPHERE = 1e-9  # a point this close to a sphere, as a share of its radius, counts as outside
-# What `main_features` keeps. All descriptors again for each kind of dendrite would mostly repeat the dendrites'.
+# All descriptors again for each kind of dendrite would mostly repeat the dendrites'.
 _MAIN = (
     "total_length",
     "n_tips",

@@ -44,6 +44,7 @@ class Branches:
 
     def as_tree(self) -> "Branches | None":
         """The branches of the graph without its loops, if these are few and small. None for a mesh."""
+        # Not cached itself: an object that holds itself is not freed when its graph is let go.
         return self if self.is_tree else self._opened
 
     @cached_property

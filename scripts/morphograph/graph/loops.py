@@ -39,7 +39,7 @@ def without_loops(graph: ShapeGraph, root: int) -> ShapeGraph:
     weights = graph.arc_lengths + _TIE_BREAK * remoteness / graph.gyration
     # Every node is on some path, so all keep their numbers.
     opened = graph.select(_in_tree(graph, shortest_paths(graph, weights, root).parent_edge))
-    is_pinned = (graph.degrees == 2) | (opened.degrees > 2)
+    is_pinned = graph.degrees == 2  # such a node is there on purpose
     if root == graph.root or opened.degrees[root] > 2:
         opened, is_pinned[root] = replace(opened, root=root), True
     return normal_form(to_segments(opened), np.flatnonzero(is_pinned))
