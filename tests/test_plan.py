@@ -37,6 +37,7 @@ def test_the_default_results_of_graphs(tmp_path):
         "classification",
         "per_class",
         "confusion",
+        *("sholl", "sholl_subjects", "sholl_tests", "sholl_differences"),
     ]
     by_set = [
         f"{kind}/full/{name}" for kind in ("features", "subjects", "correlations") for name in ("invariant", "extended")
@@ -44,6 +45,7 @@ def test_the_default_results_of_graphs(tmp_path):
     assert results_of(load(tmp_path, SHEET)) == {
         "report.html",
         "summary.txt",
+        "whole_cells.json",
         *(f"{name}.tsv" for name in tables + by_set),
     }
 
@@ -56,6 +58,9 @@ def test_the_default_results_of_graphs(tmp_path):
         (SHEET, {"predictor": "age"}, ["differences.tsv"], ["distances.tsv", "classification.tsv"]),
         (SHEET, {"analyses": [], "branch_table": True}, ["branches.tsv"], ["embedding.tsv"]),
         (SHEET, {"reduce": {"resolutions": [0.5]}}, ["reduction.tsv", "features/0.5/extended.tsv"], []),
+        (SHEET, {"analyses": []}, ["sholl.tsv"], ["sholl_tests.tsv"]),
+        (SHEET, {"kind": "network"}, [], ["sholl.tsv", "sholl_tests.tsv"]),
+        (SHEET, {"kind": "network", "sholl_step": 100}, ["sholl.tsv", "sholl_tests.tsv"], []),
         (SHEET, {"classify": {"paper_grid": True}}, ["svm_grid.tsv"], []),
         (SHEET, {"feature_sets": ["gromov_wasserstein"]}, ["clustering.tsv"], ["distances.tsv", "classification.tsv"]),
         (SHEET, WARP | {"thresholds": {"nearest": [9]}}, ["parcels/15/tests/kl_k9.tsv", "findings.tsv"], []),
@@ -101,7 +106,7 @@ def changed_steps(before, after):
 def test_a_change_reaches_only_the_jobs_that_depend_on_it(tmp_path):
     settings = {"reduce": {"resolutions": [0.5]}, "analyses": ["compare"]}
     before = fingerprints(load(tmp_path, SHEET, **settings))
-    analyses = {"compare_groups", "gather_table", "report_cohort"}
+    analyses = {"compare_groups", "compare_curves", "gather_table", "report_cohort"}
     assert (
         changed_steps(before, fingerprints(load(tmp_path, SHEET, **settings, compare={"permutations": 99}))) == analyses
     )
@@ -110,6 +115,21 @@ def test_a_change_reaches_only_the_jobs_that_depend_on_it(tmp_path):
     assert not before.items() & fingerprints(load(tmp_path, SHEET, **settings, prune_spurs=1)).items()
     (tmp_path / "a.swc").write_text("other")
     assert not before.items() & fingerprints(load(tmp_path, SHEET, **settings)).items()
+
+
+def test_the_sholl_step_and_other_batches_measure_no_graph_again(tmp_path):
+    before = fingerprints(load(tmp_path, SHEET, analyses=[]))
+    after = fingerprints(load(tmp_path, SHEET, analyses=[], sholl_step=5))
+    assert changed_steps(before, after) == {"survey_graphs", "feature_table", "report_cohort"}
+    for job in load(tmp_path, SHEET, reduce={}).jobs.values():
+        if "batch" in job.wildcards:
+            assert all(read.job.wildcards.get("batch") == job.wildcards["batch"] for read in job.reads)
+
+
+def test_a_config_that_names_neurites_takes_cells_as_they_are(tmp_path):
+    jobs = load(tmp_path, SHEET, neurites=["axon", "dendrite"]).jobs
+    assert not jobs["survey_graphs"].params["may_cut_axons"]
+    assert not jobs["measure_graphs/full/extended/b"].params["also_without_axon"]
 
 
 def test_a_registration_depends_on_the_images_content_alone(tmp_path, monkeypatch):

@@ -7,19 +7,22 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.io.tables import labelled, stack
+from morphograph.io.tables import stack
 from morphograph.stats.blocks import block_means, subject_means, within_variances
 from morphograph.stats.engine import effects_in_columns
 from morphograph.study.design import Design
 
-# A radius counts in the test of the curve if this share of the samples cross it. Farther out, nearly all counts are 0.
+# A radius is tested if this share of the samples cross it. Farther out nearly all counts are 0, and intervals fail.
 MIN_CROSSING_SHARE = 0.1
+SELDOM_CROSSED = "crossed by too few samples"
+N_BANDS = 4
 _CONTRAST = ["contrast", "group_a", "group_b"]
 _AT_RADIUS = ["estimate", "ci_low", "ci_high"]
 DIFFERENCES = ["neurite", *_CONTRAST, "radius", *_AT_RADIUS, "p", "p_fwe", "n_a", "n_b", "mean_a", "mean_b", "note"]
 TESTS = ["neurite", *_CONTRAST, "p", "p_fwe", "radius", *_AT_RADIUS, "n_a", "n_b", "radii_tested", "same_as", "note"]
 _MEANS = ["neurite", "radius", "crossings"]
-_COUNTED, _NOT_COUNTED = 0, -1
+# The families of columns that are corrected together.
+_RADII, _BANDS, _NOT_COUNTED = 0, 1, -1
 
 
 class CurveEffects(NamedTuple):
@@ -32,18 +35,17 @@ class CurveEffects(NamedTuple):
 def curve_effects(curves: Mapping[str, pd.DataFrame], design: Design, permutations: int, seed: int) -> CurveEffects:
     """Each curve table has the design's samples as its rows, in order, and the radii as its columns.
 
-    A curve's p is the least family-wise p of its radii, which allows for all contrasts too. Its `p_fwe` also allows for
-    the other neurite types, by Bonferroni's rule; a type that repeats an earlier one is not counted again.
+    A curve's p allows for all its radii and all contrasts. Its `p_fwe` also allows for the other neurite types, by
+    Bonferroni's rule; a type that repeats an earlier one is not counted again.
     """
     same_as = {neurite: _first_like(curves, neurite) for neurite in curves}
-    distinct = dict.fromkeys(same_as.values())
-    at_radii = {neurite: _at_radii(curves[neurite], design, permutations, seed) for neurite in distinct}
+    found = {name: _one_curve(curves[name], design, permutations, seed) for name in dict.fromkeys(same_as.values())}
     tests, differences = [pd.DataFrame(columns=TESTS)], [pd.DataFrame(columns=DIFFERENCES)]
     for neurite, first in same_as.items():
-        own = labelled(at_radii[first], neurite=neurite)
-        whole = _strongest(own).assign(same_as="" if first == neurite else first)
-        tests.append(whole.assign(p=whole["p_fwe"], p_fwe=(whole["p_fwe"] * len(distinct)).clip(upper=1))[TESTS])
-        differences.append(own[DIFFERENCES])
+        whole, at_radii = found[first]
+        p_fwe = (whole["p"] * len(found)).clip(upper=1)
+        tests.append(whole.assign(neurite=neurite, p_fwe=p_fwe, same_as="" if first == neurite else first)[TESTS])
+        differences.append(at_radii.assign(neurite=neurite)[DIFFERENCES])
     return CurveEffects(stack(tests), stack(differences))
 
 
@@ -51,12 +53,29 @@ def _first_like(curves: Mapping[str, pd.DataFrame], neurite: str) -> str:
     return next(name for name, other in curves.items() if other.equals(curves[neurite]))
 
 
-def _at_radii(curve: pd.DataFrame, design: Design, permutations: int, seed: int) -> pd.DataFrame:
+def _one_curve(curve: pd.DataFrame, design: Design, permutations: int, seed: int) -> CurveEffects:
+    """The test is the least family-wise p of the radii.
+
+    Where subjects are too few to relabel, Bonferroni's rule takes neighbouring radii for separate tests, and misses
+    a broad difference. There half of the error rate goes to the curve's means over a few bands of radii.
+    """
     values = curve.to_numpy(float)
-    families = np.where(_is_often_crossed(values[list(design.tested)]), _COUNTED, _NOT_COUNTED)
+    is_counted = _is_often_crossed(values[list(design.tested)])
+    bands = [values[:, band].mean(axis=1) for band in np.array_split(np.flatnonzero(is_counted), N_BANDS) if len(band)]
+    families = np.append(np.where(is_counted, _RADII, _NOT_COUNTED), np.full(len(bands), _BANDS))
+    values = np.column_stack([values, *bands])
     means, units = block_means(design, values), within_variances(design, values)
     table = effects_in_columns(means, design, permutations, seed, families, units)
-    return table.assign(radius=curve.columns.to_numpy(float)[table["column"].to_numpy(int)])
+    is_seldom = families[table["column"].to_numpy(int)] == _NOT_COUNTED
+    table.loc[is_seldom, ["ci_low", "ci_high", "p", "note"]] = [np.nan, np.nan, np.nan, SELDOM_CROSSED]
+
+    at_radii = table[table["column"] < curve.shape[1]]
+    at_radii = at_radii.assign(radius=curve.columns.to_numpy(float)[at_radii["column"].to_numpy(int)])
+    whole = _strongest(at_radii)
+    if not (table["relabellings"] == 0).any():
+        return CurveEffects(whole.assign(p=whole["p_fwe"]), at_radii)
+    least_of_both = whole["contrast"].map(table.groupby("contrast")["p_fwe"].min())
+    return CurveEffects(whole.assign(p=(2 * least_of_both).clip(upper=1)), at_radii)
 
 
 def _is_often_crossed(values: Array) -> Array:
