@@ -9,16 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from error_rates import ALPHA, DATA, PERMUTATIONS
+from error_rates import ALPHA, DATA, PERMUTATIONS, _named
 from morphograph import effects, measure, read_graph
+from morphograph.config.settings import Classify, Compare
 from morphograph.features import Features, level_without_axon
 from morphograph.features.axon import axon_share, without_axon
 from morphograph.features.table import gather_features
 from morphograph.io.archives import save_records
+from morphograph.io.tables import labelled
+from morphograph.learning.classify import classify
+from morphograph.learning.scores import score
+from morphograph.stats.cohort import cohort_to_classify
+from morphograph.stats.distances import group_distances
 from morphograph.study.whole_cells import choose_whole_cells
+from null_designs import Draw
 
 # The cells of each group, and how many of them keep their axon.
 SIZES, WITH_AXON = (47, 50), (19, 1)
+GROUPS = np.repeat(["a", "b"], SIZES)
 
 
 class Cell(NamedTuple):
@@ -41,9 +49,10 @@ def cells_of(group: str) -> list[Cell]:
     return cells
 
 
-def tables(cells: list[Cell], has_axon: list[bool]) -> dict[str, pd.DataFrame]:
+def tables(cells: list[Cell]) -> dict[str, pd.DataFrame]:
     """The cells `as traced`, as the workflow gathers them by `default`, and the `truth`: all without an axon."""
     names = [f"c{number:03}" for number in range(len(cells))]
+    has_axon = [number < traced for size, traced in zip(SIZES, WITH_AXON, strict=True) for number in range(size)]
     rows = list(zip(names, cells, has_axon, strict=True))
     choice = choose_whole_cells({name: cell.axon_share if traced else 0 for name, cell, traced in rows})
     levels = {
@@ -60,11 +69,9 @@ def tables(cells: list[Cell], has_axon: list[bool]) -> dict[str, pd.DataFrame]:
 
 
 def _effects(cells: list[Cell], seed: int) -> dict[str, pd.DataFrame]:
-    has_axon = [number < traced for size, traced in zip(SIZES, WITH_AXON, strict=True) for number in range(size)]
-    groups = np.repeat(["a", "b"], SIZES)
     return {
-        name: effects(table.reset_index(names="sample").assign(group=groups), permutations=PERMUTATIONS, seed=seed)
-        for name, table in tables(cells, has_axon).items()
+        name: effects(table.reset_index(names="sample").assign(group=GROUPS), permutations=PERMUTATIONS, seed=seed)
+        for name, table in tables(cells).items()
     }
 
 
@@ -79,6 +86,18 @@ def no_difference(draws: int = 100) -> Iterator[dict[str, Any]]:
     for name in outcomes[0]:
         counts = np.array([(outcome[name]["q"] < ALPHA).sum() for outcome in outcomes])
         yield {"cells": name, "any q": 100 * np.mean(counts > 0), "features found": counts.mean()}
+
+
+def no_difference_overall(draws: int = 20) -> Iterator[dict[str, Any]]:
+    """The same by default settings, for all features together: the percentages with a finding."""
+    design, outcomes = _named(Draw(pd.DataFrame({"group": GROUPS}), np.empty(0), {}))[1], []
+    for seed in range(draws):
+        table = tables(_drawn("basket", sum(SIZES), seed))["default"]
+        distance = group_distances(table, design, Compare(PERMUTATIONS), seed).distances
+        held_out = classify(cohort_to_classify(design, table), "auto", Classify(splits=5), seed).held_out
+        row = score(labelled(held_out, level="", feature_set="", model="auto")).classification.iloc[0]
+        outcomes.append([distance["p"].item() < ALPHA, row.balanced_low > row.chance, row.balanced_accuracy])
+    yield dict(zip(("MD", "above chance", "balanced accuracy"), 100 * np.mean(outcomes, axis=0), strict=True))
 
 
 def real_difference() -> Iterator[dict[str, Any]]:
@@ -101,7 +120,7 @@ def real_difference() -> Iterator[dict[str, Any]]:
         }
 
 
-STUDIES = {study.__name__: study for study in (real_difference, no_difference)}
+STUDIES = {study.__name__: study for study in (real_difference, no_difference, no_difference_overall)}
 
 if __name__ == "__main__":
     for study in STUDIES.values():

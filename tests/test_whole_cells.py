@@ -14,6 +14,7 @@ from morphograph.features.table import gather_features
 from morphograph.graph.store import save_levels
 from morphograph.io.archives import save_records
 from morphograph.io.tables import read_table
+from morphograph.stats.axons import partial_axon_columns
 from morphograph.study.whole_cells import WholeCells, choose_whole_cells
 from running import run, save_config, save_sheet
 
@@ -43,6 +44,20 @@ def test_dendrites_that_only_the_axon_joined_stay_one_graph_with_a_root(tmp_path
     (tmp_path / "c.swc").write_text("\n".join(rows))
     cut = without_axon(read_graph(tmp_path / "c.swc"))
     assert cut.cycles == 0 and cut.nodes[cut.root].tolist() == [10, 0] and set(cut.step_types) == {3}
+
+
+def test_a_stray_point_of_another_type_makes_no_dendrite(tmp_path):
+    for kind, share in ((0, 1), (3, 0.999)):
+        (tmp_path / "c.swc").write_text(f"1 2 0 0 0 1 -1\n2 2 999 0 0 1 1\n3 {kind} 999 1 0 1 2\n")
+        assert axon_share(read_graph(tmp_path / "c.swc")) == pytest.approx(share)
+
+
+@pytest.mark.parametrize(("last", "is_partial"), [(0.5, False), (0.01, True), (np.nan, True)])
+def test_features_of_an_axon_that_many_lack_are_set_apart(last, is_partial):
+    shares = np.array([0.6] * 8 + [last] * 2)
+    values, names = np.column_stack([np.ones(10), shares, 9 * shares]), np.array(["size", "axon_share", "axon_size"])
+    assert partial_axon_columns(values, names).tolist() == [False, is_partial, is_partial]
+    assert partial_axon_columns(values[:, ::2], names[::2]).tolist() == [False, np.isnan(last)]
 
 
 def choice_for(**counts):

@@ -13,6 +13,8 @@ from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.store import load_level
 
 AXON, BASAL, APICAL = 2, 3, 4
+# In a cell with no dendrite, less than this share of the length in other types is a stray point and no neurite.
+_STRAY_SHARE = 0.01
 
 
 def axon_share(graph: ShapeGraph) -> float | None:
@@ -20,7 +22,8 @@ def axon_share(graph: ShapeGraph) -> float | None:
     types = graph.step_types
     if types is None or not np.isin(types, (AXON, BASAL, APICAL)).any():
         return None
-    return float(graph.step_lengths[types == AXON].sum() / graph.length)
+    share = float(graph.step_lengths[types == AXON].sum() / graph.length)
+    return 1.0 if 1 - share < _STRAY_SHARE and not np.isin(types, (BASAL, APICAL)).any() else share
 
 
 def without_axon(graph: ShapeGraph) -> ShapeGraph:

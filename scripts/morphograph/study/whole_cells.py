@@ -4,7 +4,7 @@ The decision sees no labels, so it holds for any grouping of the cells.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from morphograph.io.files import write_text
 
 # From this share of cells with no traced axon, all cells are compared without theirs.
 MATERIAL_SHARE = 0.05
-# An axon is a stub if its share of its cell is below this fraction of the greatest such share in the cohort.
+# An axon is a stub if its share of its cell is at most this fraction of the greatest such share in the cohort.
 STUB = 0.1
 _REMEDY = "Set `neurites` to choose the parts yourself."
 
@@ -38,11 +38,10 @@ def choose_whole_cells(axon_shares: Mapping[str, float | None]) -> WholeCells:
     if not both:
         return _unlike(only_axon, no_axon) if only_axon and no_axon else WholeCells()
 
-    shortest_traced = STUB * max(both.values())
-    n_traced, n_cells = sum(share >= shortest_traced for share in both.values()), len(both) + len(no_axon)
+    n_traced, n_cells = count_traced(both.values()), len(both) + len(no_axon)
     if len(only_axon) > n_cells:
         choice = _leaving_out([*both, *no_axon], f"{len(only_axon):,} of {len(typed):,} cells are only an axon")
-    elif n_cells - n_traced >= MATERIAL_SHARE * n_cells:
+    elif many_lack_axon(n_traced, n_cells):
         choice = _without_axon(n_traced, n_cells, only_axon)
     elif no_axon or only_axon:
         reason = f"{len(both):,} of {len(typed):,} cells have both an axon and dendrites"
@@ -50,6 +49,17 @@ def choose_whole_cells(axon_shares: Mapping[str, float | None]) -> WholeCells:
     else:
         choice = WholeCells()
     return _with_untyped(choice, [name for name in sorted(axon_shares) if name not in typed])
+
+
+def count_traced(axon_shares: Collection[float]) -> int:
+    """The cells whose axon is more than a stub."""
+    stub = STUB * max(axon_shares, default=0)
+    return sum(share > stub for share in axon_shares)
+
+
+def many_lack_axon(n_traced: int, n_cells: int) -> bool:
+    """Whether the cells without a traced axon are too many to set aside."""
+    return n_cells - n_traced >= MATERIAL_SHARE * n_cells
 
 
 def _unlike(only_axon: list[str], no_axon: list[str]) -> WholeCells:
@@ -69,7 +79,7 @@ def _leaving_out(samples: list[str], reason: str) -> WholeCells:
 def _without_axon(n_traced: int, n_cells: int, only_axon: list[str]) -> WholeCells:
     sentence = (
         f"An axon was traced in only {n_traced:,} of {n_cells:,} cells, so every cell's whole-cell features are taken "
-        "without it. The axon's own features remain."
+        "without it. The axon's own features are still tested, but left out of distances, clusters and classifiers."
     )
     if only_axon:
         sentence += f" Cells that are only an axon have no others: {listing(only_axon, 3)}."
