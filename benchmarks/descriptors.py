@@ -16,7 +16,7 @@ from morphograph.arrays import Array
 from morphograph.config.settings import Classify
 from morphograph.demo.growth import Habit, grow
 from morphograph.features.branches import Branches
-from morphograph.features.columns import worthwhile_columns
+from morphograph.features.columns import cohort_columns
 from morphograph.io.tables import read_table
 from morphograph.learning.classify import classify
 from morphograph.stats.cohort import Cohort
@@ -37,7 +37,7 @@ def cohort(name: str) -> pd.DataFrame:
 
 
 def measured(graphs: Iterable[ShapeGraph], feature_set: str) -> pd.DataFrame:
-    return worthwhile_columns(pd.DataFrame([measure(graph, feature_set) for graph in graphs]))
+    return cohort_columns(pd.DataFrame([measure(graph, feature_set) for graph in graphs]))
 
 
 def accuracy(features: pd.DataFrame, groups: Iterable[str]) -> float:

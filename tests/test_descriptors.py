@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from builders import disguised, lattice, polylines, random_graph, ring
 from morphograph import load_graphs, measure, read_graph, save_graphs
 from morphograph.config.definitions import chosen, describe
-from morphograph.features.columns import worthwhile_columns
+from morphograph.features.columns import cohort_columns
 from morphograph.graph.export import write_swc
 from test_cells import CELL, LOOSE, RADIUS, SOMA, TYPE, changed, features, outline
 
@@ -32,7 +32,7 @@ def tree_descriptors(graph):
 
 
 def table_of(graphs):
-    return worthwhile_columns(pd.DataFrame([measure(graph, "extended") for graph in graphs]))
+    return cohort_columns(pd.DataFrame([measure(graph, "extended") for graph in graphs]))
 
 
 @pytest.mark.parametrize(
@@ -96,10 +96,12 @@ def test_basal_and_apical_dendrites_are_apart(read):
 
 def test_basal_columns_are_for_all_cells_or_none(read):
     stellate, pyramidal = read(CELL), read(PYRAMIDAL)
+    only_apical = read(changed(PYRAMIDAL, TYPE, {2: 4, 3: 4, 4: 4}))
     assert table_of([stellate, stellate]).filter(like="basal").columns.empty
-    mixed = table_of([stellate, pyramidal])
-    assert mixed["basal_total_length"].tolist() == [36, 36]
-    assert mixed["apical_total_length"].tolist() == pytest.approx([np.nan, 70], nan_ok=True)
+    mixed = table_of([stellate, pyramidal, only_apical])
+    assert mixed["basal_total_length"].tolist() == pytest.approx([36, 36, np.nan], nan_ok=True)
+    assert mixed["apical_total_length"].tolist() == pytest.approx([np.nan, 70, 106], nan_ok=True)
+    assert table_of([stellate, only_apical])["basal_n_tips"].tolist() == pytest.approx([2, np.nan], nan_ok=True)
 
 
 def test_real_cells_agree_with_neurom(data):

@@ -116,7 +116,10 @@ def _neurites(branches: Branches, whole: Features) -> Features:
 
 
 def _kinds_of_dendrite(branches: Branches) -> Features:
-    """Basal and apical dendrites. A cell with no apical one has basal columns too, to stand beside cells with both."""
+    """Basal and apical dendrites. Empty without an apical one, since the basal would repeat the dendrites."""
+    step_types = branches.graph.step_types
+    if step_types is None or APICAL not in step_types:
+        return {}
     branches = _parted(branches, DENDRITES)
     return {
         f"{name}_{key}": value
