@@ -246,7 +246,7 @@ properties:
           type: array
           items:
             type: string
-            enum: [invariant, extended, summary37, summary17, osmnx, boeing, lmeasure, gromov_wasserstein]
+            enum: [invariant, extended, aligned, summary37, summary17, osmnx, boeing, lmeasure, boxcount, gromov_wasserstein]
           minItems: 1
           uniqueItems: true
           default: [invariant, extended]
@@ -350,7 +350,7 @@ properties:
             starts: {type: integer, minimum: 1, maximum: 100, default: 5}
           default: {}
         classify:
-          kinds: [swc, mask, network, table]
+          kinds: [swc, mask, network, table, warp]
           type: object
           additionalProperties: false
           required: []
@@ -415,6 +415,12 @@ properties:
           minItems: 1
           uniqueItems: true
           default: [15]
+        regions:
+          kinds: [warp]
+          type: array
+          items: {type: string}
+          uniqueItems: true
+          default: []
         similarity:
           kinds: [warp]
           type: object
@@ -422,15 +428,31 @@ properties:
           required: []
           properties:
             wasserstein:
-              enum: [exp, inverse]
-              default: exp
+              type: array
+              items:
+                enum: [exp, inverse]
+              minItems: 1
+              uniqueItems: true
+              default: [exp]
             kl:
-              enum: [exp, inverse]
-              default: inverse
+              type: array
+              items:
+                enum: [exp, inverse]
+              minItems: 1
+              uniqueItems: true
+              default: [inverse]
             median_iqr:
-              enum: [exp, inverse]
-              default: inverse
+              type: array
+              items:
+                enum: [exp, inverse]
+              minItems: 1
+              uniqueItems: true
+              default: [inverse]
           default: {}
+        within_compartments:
+          kinds: [warp]
+          type: boolean
+          default: false
         thresholds:
           kinds: [warp]
           type: object
@@ -486,6 +508,23 @@ properties:
               minimum: 1
               maximum: 15
               default: null
+        sparse_graphs:
+          kinds: [warp]
+          type: object
+          additionalProperties: false
+          required: []
+          properties:
+            samples:
+              type: [array, 'null']
+              items: {type: string}
+              minItems: 1
+              uniqueItems: true
+              default: null
+            metric:
+              type: string
+              enum: [wasserstein, kl, median_iqr]
+              default: wasserstein
+            nearest: {type: integer, minimum: 1, maximum: 200, default: 15}
     minProperties: 1
   results: {type: string, minLength: 1, default: results}
   seed: {type: integer, minimum: 0, maximum: 2000000000, default: 0}
