@@ -1,10 +1,6 @@
 """The steps from traces, masks and networks to tables of features."""
 
-<<<<<<< HEAD
-from morphograph.plan.steps.step import CHECKED, MEASURING, READING, REDUCING, Step
-=======
-from morphograph.plan.steps.step import COMPARING, DESIGN, MEASURING, QC, READING, REDUCING, Step
->>>>>>> d512ffbac9eb098d1c24f51e72284d194683f03f
+from morphograph.plan.steps.step import CHECKED, COMPARING, MEASURING, READING, REDUCING, Step
 
 _FEATURES, _SUBJECTS = "features/{level}/{feature_set}.tsv", "subjects/{level}/{feature_set}.tsv"
 
