@@ -59,8 +59,6 @@ def test_the_default_results_of_graphs(tmp_path):
         (SHEET, {"analyses": [], "branch_table": True}, ["branches.tsv"], ["embedding.tsv"]),
         (SHEET, {"reduce": {"resolutions": [0.5]}}, ["reduction.tsv", "features/0.5/extended.tsv"], []),
         (SHEET, {"analyses": []}, ["sholl.tsv"], ["sholl_tests.tsv"]),
-        (SHEET, {"kind": "network"}, [], ["sholl.tsv", "sholl_tests.tsv"]),
-        (SHEET, {"kind": "network", "sholl_step": 100}, ["sholl.tsv", "sholl_tests.tsv"], []),
         (SHEET, {"classify": {"paper_grid": True}}, ["svm_grid.tsv"], []),
         (SHEET, {"feature_sets": ["gromov_wasserstein"]}, ["clustering.tsv"], ["distances.tsv", "classification.tsv"]),
         (SHEET, WARP | {"thresholds": {"nearest": [9]}}, ["parcels/15/tests/kl_k9.tsv", "findings.tsv"], []),
@@ -69,6 +67,13 @@ def test_the_default_results_of_graphs(tmp_path):
 def test_results_follow_the_settings_and_the_sheet(tmp_path, sheet, settings, present, absent):
     results = results_of(load(tmp_path, sheet, **settings))
     assert set(present) <= results and not set(absent) & results
+
+
+def test_networks_have_sholl_curves_only_with_a_step(tmp_path):
+    (tmp_path / "a.graphml").touch()
+    sheet = SHEET.replace("a.swc", "a.graphml")
+    assert "sholl.tsv" not in results_of(load(tmp_path, sheet, kind="network"))
+    assert {"sholl.tsv", "sholl_tests.tsv"} <= results_of(load(tmp_path, sheet, kind="network", sholl_step=100))
 
 
 def test_the_report_waits_for_every_job(tmp_path):
