@@ -172,7 +172,18 @@ def tfce() -> None:
     masker = NiftiMasker(nibabel.Nifti1Image(inside.astype(np.uint8), parcels.grid.affine)).fit()
     options = {"tfce": True, "masker": masker, "random_state": 0}
     none, two = (
-        seconds(permuted_ols, in_patients[:, None] * 1.0, values[:, parcels.numbers[inside] - 1], covariates, n_perm=count, **options)
+        seconds(
+            permuted_ols,
+            in_patients[:, None] * 1.0,
+            values[:, parcels.numbers[inside] - 1],
+            covariates,
+            n_perm=count,
+            **options,
+        )
         for count in (0, 2)
     )
-    compare(f"TFCE, 24 x {parcels.size:,}, 1,000 permutations, against permuted_ols (from 2)", ours, none + 500 * (two - none))
+    compare(
+        f"TFCE, 24 x {parcels.size:,}, 1,000 permutations, against permuted_ols (from 2)",
+        ours,
+        none + 500 * (two - none),
+    )

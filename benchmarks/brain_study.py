@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import nibabel
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 import null_designs as designs
 from morphograph.arrays import Array
@@ -20,10 +21,10 @@ from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import common_grid, parcellate_file
 from morphograph.brain.profiles import parcel_profiles
 from morphograph.brain.regions import Regions, log_volumes
-from morphograph.brain.testing import Testing
+from morphograph.brain.testing import PARCELS, Testing
 from morphograph.brain.whole_study import Variant, whole_study
 from morphograph.config.catalogue import load
-from morphograph.config.parcel_measures import PARCEL_MEASURES, VOLUME
+from morphograph.config.parcel_measures import EDGE_METRICS, PARCEL_MEASURES, VOLUME
 from morphograph.config.settings import Atlas, Jacobians, Warps
 from morphograph.plan.parcels import recipes_of
 from morphograph.stats.blocks import block_means
@@ -36,7 +37,7 @@ from null_designs import ALPHA, DRAWS, PERMUTATIONS, Cohort, named, rates, seede
 DATA = Path(os.environ["MORPHOGRAPH_DATA"])
 POWER_DRAWS = int(os.environ.get("POWER_DRAWS", "200"))
 # Planting recomputes a subject's degrees, so each effect lies at a few places only, which the draws take in turn.
-PLACES = 10
+PLACES = 40
 POOL_SHARE = 256
 NULL_DESIGNS = {
     "15 v 20": designs.independent(15, 20),
@@ -201,6 +202,15 @@ def planted_studies(changes: list[Array]) -> Iterator[tuple[dict[Variant, Any], 
             yield cohort.searches(values, volumes, named(draw)[1], seed), draw.values + is_patient * change, is_patient
 
 
+def _plain_combination(searches: dict[Variant, dict[str, Search]]) -> bool:
+    """The least family-wise p of volume at three scales and of the three degrees, calibrated on the relabellings."""
+    chosen = [*searches[Variant(15, VOLUME, VOLUME)].values()]
+    chosen += [searches[Variant(15, name, name)][PARCELS] for name in EDGE_METRICS]
+    maxima = np.array([np.append(np.nanmax(search.evidence), search.maxima) for search in chosen])
+    least = rankdata(-maxima, "max", axis=1).min(axis=0)
+    return bool((least <= least[0]).mean() <= ALPHA)
+
+
 def brain_power() -> Iterator[dict[str, Any]]:
     """Percentages of draws with a family-wise finding, beside nilearn's voxel-wise max-T."""
     from nilearn.mass_univariate import permuted_ols
@@ -209,7 +219,13 @@ def brain_power() -> Iterator[dict[str, Any]]:
         outcomes = []
         for searches, logs, is_patient in planted_studies(changes):
             peer = permuted_ols(is_patient * 1.0, logs, n_perm=PERMUTATIONS, random_state=0, output_type="dict")
-            outcomes.append(_findings(searches) | {"nilearn": 10 ** -peer["logp_max_t"].max() <= ALPHA + 1e-9})
+            outcomes.append(
+                _findings(searches)
+                | {
+                    "plain combination": _plain_combination(searches),
+                    "nilearn": 10 ** -peer["logp_max_t"].max() <= ALPHA + 1e-9,
+                }
+            )
         yield {"planted": name, **(100 * pd.DataFrame(outcomes).mean()).rename({"any p_study": "p_study"})}
 
 
