@@ -1,3 +1,23 @@
+rule check_features:
+    """Whether the primary and the excluded features are among those measured."""
+    input:
+        unpack(plan.inputs("check_features")),
+    output:
+        **plan.outputs("check_features"),
+    log:
+        plan.log("check_features"),
+    localrule: True
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("check_features", 200),
+        runtime=plan.growing("check_features", 5),
+    params:
+        task=plan.task("check_features"),
+    script:
+        "../scripts/cohort/check_features.py"
+
+
 rule compare_groups:
     """The effect on every feature, and the morphological distance between groups."""
     input:

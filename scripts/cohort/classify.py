@@ -12,7 +12,8 @@ snakemake: Any
 
 with running(snakemake) as job:
     design, path = load_design(snakemake.input.design), snakemake.input.get("features")
-    cohort = cohort_to_classify(design, load_features(path, design) if path else covariate_table(design))
+    features = load_features(path, design, job.params.exclude) if path else covariate_table(design)
+    cohort = cohort_to_classify(design, features)
     found = classify(cohort, snakemake.wildcards.model, job.params.settings, job.params.seed, snakemake.threads)
     for name, table in found._asdict().items():
         write_table(labelled(table, **job.keys), snakemake.output[name])

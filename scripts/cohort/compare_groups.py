@@ -12,8 +12,10 @@ snakemake: Any
 
 with running(snakemake) as job:
     design = load_design(snakemake.input.design)
-    features = load_features(snakemake.input.features, design)
-    found = compare(features, design, job.params.settings, job.params.primary, job.params.seed)
+    features = load_features(snakemake.input.features, design, job.params.exclude)
+    found = compare(
+        features, design, job.params.settings, job.params.primary, job.params.seed, snakemake.wildcards.feature_set
+    )
     write_table(labelled(found.distances, **job.keys), snakemake.output.distances)
     write_table(labelled(found.differences, **job.keys), snakemake.output.differences)
     write_table(found.correlations, snakemake.output.correlations)

@@ -12,5 +12,5 @@ snakemake: Any
 
 with running(snakemake) as job:
     design = load_design(snakemake.input.design)
-    cohort = cohort_to_classify(design, load_features(snakemake.input.features, design))
+    cohort = cohort_to_classify(design, load_features(snakemake.input.features, design, job.params.exclude))
     write_table(labelled(paper_grid(cohort, job.params.seed, snakemake.threads), **job.keys), snakemake.output.svm_grid)

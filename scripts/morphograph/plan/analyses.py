@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from morphograph.config.catalogue import COVARIATE_MODEL, COVARIATES, CURVES, FEATURE_SETS, GROMOV_WASSERSTEIN, MODELS
@@ -49,9 +50,11 @@ class AnalysisPlanner:
         self.tables: dict[str, Output] = {}
         self.correlations: dict[str, Output] = {}
         self._parts: dict[str, list[Output]] = {}
+        self._full_tables: dict[str, Output] = {}
 
     def plan(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
         """Every possible analysis at every level. `order` is that of the feature sets in the tables."""
+        self._full_tables = levels["full"].tables
         planners = {"compare": self._compare, "cluster": self._cluster, "classify": self._classify}
         for analysis in possible_analyses(self.settings, self.design):
             planners[analysis](levels, order)
@@ -60,14 +63,24 @@ class AnalysisPlanner:
 
     def gather(self, table: str, parts: list[Output]) -> None:
         """One tidy table from the parts that jobs write."""
-        primary = self.settings.features.primary if table == "differences" else ()
-        told = {"inputs": {"parts": parts}, "params": {"primary": primary}, "gate": self.final_design}
-        job = self.jobs.add("gather_table", {"table": table}, **told)
+        job = self.jobs.add("gather_table", {"table": table}, inputs={"parts": parts}, gate=self.final_design)
         self.tables[table] = job["table"]
 
     def _add(self, step: str, wildcards: dict[str, Any], inputs: dict[str, Any], settings: Any, **more: Any) -> Any:
-        params = {"settings": settings, "seed": self.seed} | more.pop("params", {})
+        """An analysis. If it is told a choice of features, it waits until that has been checked."""
+        params = {"settings": settings, "seed": self.seed, "exclude": self.settings.features.exclude}
+        params |= more.pop("params", {})
+        if params["exclude"] or params.get("primary"):
+            inputs = inputs | {"checked": self._checked_features}
         return self.jobs.add(step, wildcards, inputs={"design": self.final_design, **inputs}, params=params, **more)
+
+    @cached_property
+    def _checked_features(self) -> Output:
+        """Which features there are depends on the data, and only this job sees all feature sets together."""
+        params = {"choice": self.settings.features, "feature_sets": list(self._full_tables)}
+        return self.jobs.add("check_features", inputs={"tables": list(self._full_tables.values())}, params=params)[
+            "passed"
+        ]
 
     def _collect(self, table: str, part: Output) -> None:
         self._parts.setdefault(table, []).append(part)

@@ -11,11 +11,11 @@ from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_proble
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import JobList
 from morphograph.study.design import Design
+from morphograph.study.feature_choice import choice_problems
 from morphograph.study.feature_table import (
     DESCRIPTIVE,
     TABLE_SET,
     design_columns,
-    primary_problems,
     read_features,
     with_plain_numbers,
     without_summary_rows,
@@ -81,9 +81,9 @@ class TableDataset(Dataset):
         return None
 
     def design_problems(self, design: Design, members: list[Member]) -> Iterator[str]:
-        """Also primary features that the table lacks."""
+        """Also primary or excluded features that the table lacks."""
         yield from analysis_problems(self.settings.analysing, self.settings.study, design)
-        yield from primary_problems(self.settings.analysing.features.primary, self._headings.values())
+        yield from choice_problems(self.settings.analysing.features, {TABLE_SET: list(self._headings.values())})
 
     def plan(self, jobs: JobList) -> None:
         """Read, analyse and report."""

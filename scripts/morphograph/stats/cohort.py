@@ -1,6 +1,8 @@
 """A cohort's features together with its design: who belongs to which group and subject."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from morphograph.errors import StrPath
 from morphograph.io.tables import labelled, read_table, write_table
 from morphograph.stats.blocks import subject_means
 from morphograph.study.design import Design
+from morphograph.study.feature_choice import not_excluded
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +60,13 @@ def save_features(features: pd.DataFrame, design: Design, table: StrPath, subjec
     write_table(subject_means(design, features), subjects)
 
 
-def load_features(path: StrPath, design: Design) -> pd.DataFrame:
-    """The numbers of a stored feature table, with the design's samples as its rows."""
-    return read_table(path).set_index("sample").drop(columns="group").loc[list(design.samples)]
+def load_features(path: StrPath, design: Design, exclude: Sequence[str] = ()) -> pd.DataFrame:
+    """The numbers of a stored feature table, with the design's samples as its rows.
+
+    `exclude` names features or families to leave out. The file has the name of its feature set.
+    """
+    table = read_table(path).set_index("sample").drop(columns="group")
+    return table.loc[list(design.samples), not_excluded(list(table.columns), exclude, Path(path).stem)]
 
 
 def make_cohort(design: Design, features: pd.DataFrame | None = None) -> Cohort:

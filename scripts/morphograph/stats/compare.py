@@ -19,9 +19,16 @@ class Comparison(NamedTuple):
     correlations: pd.DataFrame
 
 
-def compare(features: pd.DataFrame, design: Design, settings: Compare, primary: Sequence[str], seed: int) -> Comparison:
+def compare(
+    features: pd.DataFrame,
+    design: Design,
+    settings: Compare,
+    primary: Sequence[str],
+    seed: int,
+    feature_set: str | None = None,
+) -> Comparison:
     """`features` has the design's samples as its rows, in order."""
-    effects = feature_effects(features, design, primary, settings.permutations, seed)
+    effects = feature_effects(features, design, primary, settings.permutations, seed, feature_set)
     found = group_distances(features, design, settings, seed)
     # What describes two groups' samples stands beside their plain difference, and not beside an interaction.
     described = found.by_feature.assign(contrast=[f"{b} - {a}" for a, b in found.by_feature[PAIR].to_numpy()])

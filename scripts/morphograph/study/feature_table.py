@@ -1,12 +1,14 @@
 """A table of features from another tool, as `kind: table` reads it."""
 
+import csv
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from morphograph.config.settings import Study
-from morphograph.errors import InputError, ProblemsError, listing, suggest
+from morphograph.config.settings import Features, Study
+from morphograph.errors import InputError, ProblemsError, StrPath, listing, reading
 from morphograph.io.numbers import decimal_marks, doubtful, without_thousands
-from morphograph.io.sheets import Sheet, column_name, is_missing, number
+from morphograph.io.sheets import Sheet, column_name, is_missing, number, unguard
 from morphograph.study.columns import SUBJECT_NAMES
+from morphograph.study.feature_choice import choice_problems
 from morphograph.study.variables import IN_FEATURES, read_numbers
 
 # The name of the one feature set of such a dataset.
@@ -90,9 +92,15 @@ def _finite(cell: str) -> str:
     return "" if cell.lower() in ("inf", "-inf", "infinity", "-infinity", "#div/0!", "#num!", "none") else cell
 
 
+def stored_features(path: StrPath) -> list[str]:
+    """The names of the features in one of morphograph's own tables, from its header alone."""
+    with reading(path, "feature table", UnicodeError, csv.Error), open(path, encoding="utf-8", newline="") as file:
+        header = next(csv.reader(file, delimiter="\t"), [])
+        if header[:2] != ["sample", "group"]:
+            raise InputError("is not a feature table as morphograph writes it. Restore it.")
+    return [unguard(heading) for heading in header[2:]]
+
+
 def primary_problems(primary: Iterable[str], features: Iterable[str]) -> Iterator[str]:
-    """The names under `features.primary` that are none of the features, in any letter case."""
-    known = [column_name(feature) for feature in features]
-    for name in primary:
-        if column_name(name) not in known:
-            yield f"`features.primary` names '{name}', which is not a feature here. {suggest(column_name(name), known)}"
+    """The names under `features.primary` that choose none of the features."""
+    return choice_problems(Features(primary=tuple(primary)), {None: list(features)})

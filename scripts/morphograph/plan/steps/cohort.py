@@ -6,6 +6,7 @@ from morphograph.plan.steps.step import (
     COMPARING,
     DESIGN,
     FIGURES,
+    MEASURING,
     PAGE,
     QC,
     READING,
@@ -30,6 +31,7 @@ STEPS = {
         READING,
         {"table": QC, "design": DESIGN, "features": "features/full/table.tsv", "subjects": "subjects/full/table.tsv"},
     ),
+    "check_features": Step("cohort", MEASURING, {"passed": "work/features_checked"}),
     "compare_groups": Step(
         "cohort",
         COMPARING,
