@@ -10,16 +10,20 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, ndtri, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.covariance import ledoit_wolf
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.tree import ExtraTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
 from morphograph.arrays import Array
 from morphograph.learning.kernels import KernelMachine
-from morphograph.learning.pipelines import affordable_rows, class_weight, last_step, pipeline
+from morphograph.learning.pipelines import affordable_rows, class_weight, last_step, pipeline, thinned_rows
 from morphograph.learning.splits import folds
+from morphograph.learning.trees import Trees
 
 INNER_FOLDS = 4
 INNER_TREES = 60
+# Three weights need no more samples than this.
+INNER_SAMPLES = 600
 FINAL_TREES = 250
 # Class weights act only in leaves that hold several samples. A tree's leaves grow by one for this many samples.
 SAMPLES_PER_LEAF_MEMBER = 400
@@ -51,9 +55,10 @@ class PooledClassifier(ClassifierMixin, BaseEstimator):
         rows = affordable_rows(labels, self.seed)
         values, subjects = values[rows], subjects[rows]
         self.classes_, labels = np.unique(labels[rows], return_inverse=True)
-        self.weights_ = self._weigh_members(values, labels, subjects)
+        few = thinned_rows(labels, INNER_SAMPLES, self.seed)
+        self.weights_ = self._weigh_members(values[few], labels[few], subjects[few])
         self.members_ = self._members(FINAL_TREES).fit(values, labels)
-        self.feature_importances_ = last_step(self.members_).trees_.feature_importances_
+        self.feature_importances_ = last_step(self.members_).trees_.importances()
         return self
 
     def predict_proba(self, values: Array) -> Array:
@@ -101,21 +106,18 @@ class Members(TransformerMixin, BaseEstimator):
     def fit(self, values: Array, labels: Array) -> Self:
         """Fit each member to the same samples."""
         n_samples, n_features = values.shape
-        self.trees_ = ExtraTreesClassifier(
-            self.n_trees,
-            min_samples_leaf=max(n_samples // SAMPLES_PER_LEAF_MEMBER, 1),
-            class_weight=self.class_weight,
-            random_state=self.seed,
-        ).fit(values, labels)
+        tree = ExtraTreeClassifier(min_samples_leaf=max(n_samples // SAMPLES_PER_LEAF_MEMBER, 1))
+        weights = compute_sample_weight(self.class_weight, labels)
+        self.trees_ = Trees(tree, self.n_trees, values, labels, lambda _: weights, self.seed)
         self.machine_ = KernelMachine(PENALTY, RELATIVE_GAMMA / n_features, self.class_weight).fit(values, labels)
         self.discriminant_ = Discriminant().fit(values, labels)
         return self
 
     def transform(self, values: Array) -> Array:
         """Floored log-probabilities, of shape (samples, groups, members)."""
-        members = (self.trees_, self.machine_, self.discriminant_)
-        probabilities = np.stack([member.predict_proba(values) for member in members], axis=2)
-        return np.log(probabilities + PROBABILITY_FLOOR / len(self.trees_.classes_))
+        members = (self.trees_.predict, self.machine_.predict_proba, self.discriminant_.predict_proba)
+        probabilities = np.stack([predict(values) for predict in members], axis=2)
+        return np.log(probabilities + PROBABILITY_FLOOR / len(self.machine_.classes_))
 
 
 class Discriminant(ClassifierMixin, BaseEstimator):

@@ -15,11 +15,11 @@ from morphograph.config.settings import Classify
 from morphograph.io.tables import stack
 from morphograph.learning.importance import (
     IMPORTANCE_COLUMNS,
-    PREDICTION_BUDGET,
     Importances,
     importance_table,
     impurity_importance,
     permutation_importance,
+    prediction_budget,
 )
 from morphograph.learning.predictions import Prediction, held_out_table, no_held_out, no_unlabelled, unlabelled_table
 from morphograph.learning.splits import Split, paper_folds, random_splits, ranking_folds, testable
@@ -91,7 +91,7 @@ class _Experiment:
         cohort, split = self.cohort, self.splits[index]
         fitted = self._fit(cohort.rows(split.train), index)
         tested = cohort.rows(split.test)
-        budget = PREDICTION_BUDGET // len(self.splits)
+        budget = prediction_budget(len(cohort), len(self.splits))
         rng = np.random.default_rng([self.seed, index])
         importances = Importances(
             impurity_importance(fitted.estimator, len(cohort.features)),

@@ -6,15 +6,17 @@
 from typing import Self
 
 import numpy as np
+from numpy.random import RandomState
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.class_weight import compute_sample_weight
 
 from morphograph.arrays import Array
 from morphograph.config.catalogue import MAX_FITTED
 from morphograph.learning.pipelines import class_weight, pipeline
+from morphograph.learning.trees import Trees
 
 TREES = 100
 
@@ -25,7 +27,7 @@ def forest(balance: str, seed: int) -> Pipeline:
 
 
 class OneVsRestForest(ClassifierMixin, BaseEstimator):
-    """Forests whose trees each draw at most MAX_FITTED samples."""
+    """A forest for each group, or for the second of two. Each tree draws at most MAX_FITTED samples."""
 
     def __init__(self, class_weight: str | None, seed: int) -> None:
         self.class_weight = class_weight
@@ -33,15 +35,28 @@ class OneVsRestForest(ClassifierMixin, BaseEstimator):
 
     def fit(self, values: Array, labels: Array) -> Self:
         """Grow the forests, and average their impurity importances."""
-        draws = MAX_FITTED if len(values) > MAX_FITTED else None
-        trees = RandomForestClassifier(TREES, class_weight=self.class_weight, max_samples=draws, random_state=self.seed)
-        self.forests_ = OneVsRestClassifier(trees).fit(values, labels)
-        self.classes_ = self.forests_.classes_
-        self.feature_importances_ = np.mean([one.feature_importances_ for one in self.forests_.estimators_], axis=0)
+        self.classes_ = np.unique(labels)
+        singled_out = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
+        self.forests_ = [self._grow(values, labels == label) for label in singled_out]
+        self.feature_importances_ = np.mean([one.importances() for one in self.forests_], axis=0)
         return self
 
     def predict_proba(self, values: Array) -> Array:
         """Each group's share of the votes. Where every forest votes against its own group, the shares are equal."""
-        shares = self.forests_.predict_proba(values)
-        shares[~shares.any(axis=1)] = 1 / len(self.classes_)
-        return shares
+        votes = np.hstack([one.predict(values) for one in self.forests_])
+        if len(self.classes_) == 2:
+            return np.hstack([1 - votes, votes])
+        votes[~votes.any(axis=1)] = 1
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def _grow(self, values: Array, is_member: Array) -> Trees:
+        n_samples, weights = len(values), compute_sample_weight(self.class_weight, is_member)
+        n_draws = min(n_samples, MAX_FITTED)
+        chances = weights / weights.sum()
+
+        def times_drawn(random: RandomState) -> Array:
+            return np.bincount(random.choice(n_samples, n_draws, p=chances), minlength=n_samples).astype(float)
+
+        # The variance of a target of 0 and 1 is half its Gini impurity, and is quicker to keep up.
+        tree = DecisionTreeRegressor(max_features="sqrt")
+        return Trees(tree, TREES, values, is_member.astype(float), times_drawn, self.seed)

@@ -12,8 +12,9 @@ from morphograph.learning.pipelines import last_step
 from morphograph.learning.splits import Split
 
 IMPORTANCE_COLUMNS = ["feature", "impurity", "impurity_sd", "permutation", "permutation_sd"]
-# Predictions spent on permutation importance, over all splits.
+# Predictions spent on permutation importance, over all splits. Each costs more where the training set is large.
 PREDICTION_BUDGET = 100_000
+LARGE_COHORT, BUDGET_OF_LARGE = 1000, 40_000
 # How often one test sample is tried, if the budget allows.
 MAX_REPEATS = 5
 # A smaller test set is too uniform to be shuffled, and borrows values from the training set.
@@ -25,6 +26,11 @@ class Importances(NamedTuple):
 
     impurity: Array
     permutation: Array
+
+
+def prediction_budget(n_samples: int, n_splits: int) -> int:
+    """The predictions that one split may spend on permutation importance."""
+    return (BUDGET_OF_LARGE if n_samples > LARGE_COHORT else PREDICTION_BUDGET) // n_splits
 
 
 def impurity_importance(estimator: BaseEstimator, n_features: int) -> Array:

@@ -16,8 +16,8 @@ from sklearn.utils import gen_batches
 
 from morphograph.arrays import Array
 
-# Test samples whose kernel is in memory at once.
-BLOCK_ROWS = 2000
+# Test samples whose kernel is in memory at once. Larger blocks fall out of the processor's cache.
+BLOCK_ROWS = 250
 # Multipliers below this share of their bound C are well clear of it.
 CLEAR_OF_BOUND = 0.5
 

@@ -64,10 +64,15 @@ def last_step(estimator: BaseEstimator) -> Any:
 
 
 def affordable_rows(labels: Array, seed: int) -> Array:
-    """At most MAX_FITTED random rows, for methods that are quadratic in them. Groups take turns, sparing small ones."""
+    """The rows for methods that are quadratic in them."""
+    return thinned_rows(labels, MAX_FITTED, seed)
+
+
+def thinned_rows(labels: Array, most: int, seed: int) -> Array:
+    """At most so many random rows, in order. Groups take turns, which spares the small ones."""
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     turn = np.empty(len(labels), int)
     for label in np.unique(labels):
         members = shuffled[labels[shuffled] == label]
         turn[members] = np.arange(len(members))
-    return np.sort(np.argsort(turn, kind="stable")[:MAX_FITTED])
+    return np.sort(np.argsort(turn, kind="stable")[:most])
