@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, ndtri, softmax
+from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.covariance import ledoit_wolf
 from sklearn.pipeline import Pipeline
@@ -16,7 +16,14 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from morphograph.arrays import Array
 from morphograph.learning.kernels import KernelMachine
-from morphograph.learning.pipelines import affordable_rows, class_weight, last_step, pipeline, thinned_rows
+from morphograph.learning.pipelines import (
+    NormalScores,
+    affordable_rows,
+    class_weight,
+    last_step,
+    pipeline,
+    thinned_rows,
+)
 from morphograph.learning.splits import folds
 from morphograph.learning.trees import Trees
 
@@ -138,25 +145,3 @@ class Discriminant(ClassifierMixin, BaseEstimator):
     def predict_proba(self, values: Array) -> Array:
         """The posterior probability of each group."""
         return softmax(values @ self.coef_.T + self.intercept_, axis=1)
-
-
-class NormalScores(TransformerMixin, BaseEstimator):
-    """Replaces a value by the normal quantile at (its mid-rank - 1/2) / n in the training set.
-
-    QuantileTransformer would put the least and the greatest training value at 5.2 SD, as outliers.
-    """
-
-    def fit(self, values: Array, labels: Array | None = None) -> Self:
-        """Note each feature's distinct values and their scores."""
-        self.levels_, self.scores_ = [], []
-        for column in values.T:
-            levels, counts = np.unique(column, return_counts=True)
-            share_below = (np.cumsum(counts) - counts / 2) / len(column)
-            self.levels_.append(levels)
-            self.scores_.append(ndtri(share_below))
-        return self
-
-    def transform(self, values: Array) -> Array:
-        """Interpolate between the training values. Beyond them, the score stays that of the nearest."""
-        features = zip(values.T, self.levels_, self.scores_, strict=True)
-        return np.column_stack([np.interp(column, levels, scores) for column, levels, scores in features])

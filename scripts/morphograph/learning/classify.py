@@ -6,22 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import has_fit_parameter
 
-from morphograph.arrays import Array
-from morphograph.config.catalogue import MODELS, load
+from morphograph.config.catalogue import MODELS
 from morphograph.config.settings import Classify
 from morphograph.io.tables import stack
-from morphograph.learning.importance import (
-    IMPORTANCE_COLUMNS,
-    Importances,
-    importance_table,
-    impurity_importance,
-    permutation_importance,
-    prediction_budget,
-)
-from morphograph.learning.predictions import Prediction, held_out_table, no_held_out, no_unlabelled, unlabelled_table
+from morphograph.learning.fitting import Fitted, fit
+from morphograph.learning.importance import Importances, importance_table, importances_of, no_importances
+from morphograph.learning.novelty import novelty_table
+from morphograph.learning.predictions import held_out_table, no_held_out, no_unlabelled, unlabelled_table
 from morphograph.learning.splits import Split, paper_folds, random_splits, ranking_folds, testable
 from morphograph.stats.cohort import Cohort
 
@@ -39,7 +31,7 @@ def classify(cohort: Cohort, model: str, settings: Classify, seed: int, threads:
     cohort = cohort.informative()
     known = testable(cohort)
     if not len(known) or not len(known.features):
-        return Classification(no_held_out(), pd.DataFrame(columns=IMPORTANCE_COLUMNS), no_unlabelled())
+        return Classification(no_held_out(), no_importances(), no_unlabelled())
     splits = paper_folds(known, seed) if MODELS[model].cross_validated else random_splits(known, settings.splits, seed)
     experiment = _Experiment(known, splits, model, settings.balance, seed)
     with ThreadPoolExecutor(threads) as pool:
@@ -49,7 +41,7 @@ def classify(cohort: Cohort, model: str, settings: Classify, seed: int, threads:
         held_out = experiment.rescore(held_out)
     return Classification(
         held_out,
-        importance_table(known.features, importances),
+        importance_table(known, importances),
         experiment.label(cohort.rows(cohort.groups == "")),
     )
 
@@ -61,19 +53,6 @@ def _needs_ranking_folds(held_out: pd.DataFrame) -> bool:
     """
     groups_tested = held_out.groupby("split")["group"].nunique()
     return held_out["group"].nunique() == 2 and groups_tested.min() < 2
-
-
-class _Fitted(NamedTuple):
-    """An estimator, and the groups that its labels stand for."""
-
-    estimator: BaseEstimator
-    groups: Array
-
-    def predict(self, values: Array) -> Prediction:
-        return Prediction(self.groups, self.estimator.predict_proba(values))
-
-    def likeliest(self, values: Array) -> Array:
-        return self.predict(values).likeliest()
 
 
 @dataclass(frozen=True)
@@ -91,12 +70,7 @@ class _Experiment:
         cohort, split = self.cohort, self.splits[index]
         fitted = self._fit(cohort.rows(split.train), index)
         tested = cohort.rows(split.test)
-        budget = prediction_budget(len(cohort), len(self.splits))
-        rng = np.random.default_rng([self.seed, index])
-        importances = Importances(
-            impurity_importance(fitted.estimator, len(cohort.features)),
-            permutation_importance(fitted.likeliest, cohort.values, cohort.groups, split, budget, rng),
-        )
+        importances = importances_of(fitted, cohort, split, len(self.splits), np.random.default_rng([self.seed, index]))
         return held_out_table(index, tested, fitted.predict(tested.values)), importances
 
     def rescore(self, held_out: pd.DataFrame) -> pd.DataFrame:
@@ -114,13 +88,9 @@ class _Experiment:
         if not len(unknown):
             return no_unlabelled()
         fitted = self._fit(self.cohort, len(self.splits))
-        return unlabelled_table(unknown.samples, fitted.predict(unknown.values))
+        return unlabelled_table(unknown.samples, fitted.predict(unknown.values)).join(
+            novelty_table(self.cohort, unknown, self.seed)
+        )
 
-    def _fit(self, train: Cohort, index: int) -> _Fitted:
-        estimator = load(MODELS[self.model].target)(self.balance, self.seed + index)
-        groups, labels = np.unique(train.groups, return_inverse=True)
-        if has_fit_parameter(estimator, "subjects"):
-            estimator.fit(train.values, labels, subjects=train.subjects)
-        else:
-            estimator.fit(train.values, labels)
-        return _Fitted(estimator, groups[estimator.classes_])
+    def _fit(self, train: Cohort, index: int) -> Fitted:
+        return fit(train, self.model, self.balance, self.seed + index)

@@ -8,10 +8,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from morphograph.arrays import Array
+from morphograph.learning.fitting import Fitted
 from morphograph.learning.pipelines import last_step
 from morphograph.learning.splits import Split
+from morphograph.stats.cohort import Cohort
 
-IMPORTANCE_COLUMNS = ["feature", "impurity", "impurity_sd", "permutation", "permutation_sd"]
+IMPORTANCE_COLUMNS = ["feature", "impurity", "impurity_sd", "permutation", "permutation_sd", "family"]
 # Predictions spent on permutation importance, over all splits. Each costs more where the training set is large.
 PREDICTION_BUDGET = 100_000
 LARGE_COHORT, BUDGET_OF_LARGE = 1000, 40_000
@@ -28,9 +30,20 @@ class Importances(NamedTuple):
     permutation: Array
 
 
-def prediction_budget(n_samples: int, n_splits: int) -> int:
-    """The predictions that one split may spend on permutation importance."""
-    return (BUDGET_OF_LARGE if n_samples > LARGE_COHORT else PREDICTION_BUDGET) // n_splits
+def importances_of(
+    fitted: Fitted, cohort: Cohort, split: Split, n_splits: int, rng: np.random.Generator
+) -> Importances:
+    """Both measures, for the fit to one of `n_splits` splits."""
+    budget = (BUDGET_OF_LARGE if len(cohort) > LARGE_COHORT else PREDICTION_BUDGET) // n_splits
+    return Importances(
+        impurity_importance(fitted.estimator, len(cohort.features)),
+        permutation_importance(fitted.likeliest, cohort.values, cohort.groups, split, budget, rng),
+    )
+
+
+def no_importances() -> pd.DataFrame:
+    """The table where nothing could be tested."""
+    return pd.DataFrame(columns=IMPORTANCE_COLUMNS)
 
 
 def impurity_importance(estimator: BaseEstimator, n_features: int) -> Array:
@@ -60,16 +73,17 @@ def permutation_importance(
     return accuracy[-1] - accuracy[:-1]
 
 
-def importance_table(features: Array, by_split: Sequence[Importances]) -> pd.DataFrame:
+def importance_table(cohort: Cohort, by_split: Sequence[Importances]) -> pd.DataFrame:
     """Each feature's mean importances over the splits, and their SDs."""
     impurity = np.array([one.impurity for one in by_split])
     permutation = np.array([one.permutation for one in by_split])
     return pd.DataFrame(
         {
-            "feature": features,
+            "feature": cohort.features,
             "impurity": impurity.mean(axis=0),
             "impurity_sd": impurity.std(axis=0),
             "permutation": permutation.mean(axis=0),
             "permutation_sd": permutation.std(axis=0),
+            "family": cohort.families,
         }
     )

@@ -1,9 +1,13 @@
 """The steps that classifiers share. As parts of a pipeline, they see the training fold alone."""
 
-from typing import Any
+# scikit-learn ships no types.
+# mypy: allow-subclassing-any
+
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from scipy.special import ndtri
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
@@ -76,3 +80,25 @@ def thinned_rows(labels: Array, most: int, seed: int) -> Array:
         members = shuffled[labels[shuffled] == label]
         turn[members] = np.arange(len(members))
     return np.sort(np.argsort(turn, kind="stable")[:most])
+
+
+class NormalScores(TransformerMixin, BaseEstimator):
+    """Replaces a value by the normal quantile at (its mid-rank - 1/2) / n in the training set.
+
+    QuantileTransformer would put the least and the greatest training value at 5.2 SD, as outliers.
+    """
+
+    def fit(self, values: Array, labels: Array | None = None) -> Self:
+        """Note each feature's distinct values and their scores."""
+        self.levels_, self.scores_ = [], []
+        for column in values.T:
+            levels, counts = np.unique(column, return_counts=True)
+            share_below = (np.cumsum(counts) - counts / 2) / len(column)
+            self.levels_.append(levels)
+            self.scores_.append(ndtri(share_below))
+        return self
+
+    def transform(self, values: Array) -> Array:
+        """Interpolate between the training values. Beyond them, the score stays that of the nearest."""
+        features = zip(values.T, self.levels_, self.scores_, strict=True)
+        return np.column_stack([np.interp(column, levels, scores) for column, levels, scores in features])

@@ -17,26 +17,32 @@ SCORE_COLUMNS = [
 ]
 PER_CLASS_COLUMNS = ["group", "recall", "precision", "f1", "tested"]
 CONFUSION_COLUMNS = ["group", "predicted", "count"]
+HELD_OUT_COLUMNS = ["sample", "group", "predicted", "times_tested", "times_right"]
+# The protocol of a classifier that has learnt from another cohort.
+EARLIER_COHORT = "earlier cohort"
 
 
 class Scores(NamedTuple):
-    """Tables with a row for each classifier, for each of its groups, and for each true and predicted group."""
+    """Tables with a row for each classifier, for each of its groups, each true and predicted group, and each sample."""
 
     classification: pd.DataFrame
     per_class: pd.DataFrame
     confusion: pd.DataFrame
+    held_out: pd.DataFrame
 
 
-def score(predictions: pd.DataFrame) -> Scores:
+def score(predictions: pd.DataFrame, trained_elsewhere: bool = False) -> Scores:
     """Score each classifier. `predictions` holds the KEYS beside the columns of `predictions.held_out_table`."""
     if predictions.empty:
         return Scores(
             pd.DataFrame(columns=KEYS + SCORE_COLUMNS),
             pd.DataFrame(columns=KEYS + PER_CLASS_COLUMNS),
             pd.DataFrame(columns=KEYS + CONFUSION_COLUMNS),
+            pd.DataFrame(columns=KEYS + HELD_OUT_COLUMNS),
         )
     classifiers = [
-        _Classifier(dict(zip(KEYS, key, strict=True)), tests) for key, tests in predictions.groupby(KEYS, sort=False)
+        _Classifier(dict(zip(KEYS, key, strict=True)), tests, trained_elsewhere)
+        for key, tests in predictions.groupby(KEYS, sort=False)
     ]
     best = max(classifiers, key=_Classifier.accuracy)
     rows = [one.keys | one.summary() | one.gap_to(best) for one in classifiers]
@@ -44,6 +50,7 @@ def score(predictions: pd.DataFrame) -> Scores:
         pd.DataFrame(rows)[KEYS + SCORE_COLUMNS],
         stack(labelled(one.per_class(), **one.keys) for one in classifiers),
         stack(labelled(one.confusion(), **one.keys) for one in classifiers),
+        stack(labelled(one.by_sample(), **one.keys) for one in classifiers),
     )
 
 
@@ -53,8 +60,8 @@ class _Classifier:
     `tests` has a row for each time that a sample was tested.
     """
 
-    def __init__(self, keys: dict[str, str], tests: pd.DataFrame) -> None:
-        self.keys = keys
+    def __init__(self, keys: dict[str, str], tests: pd.DataFrame, trained_elsewhere: bool) -> None:
+        self.keys, self.trained_elsewhere = keys, trained_elsewhere
         self.cross_validated = MODELS[keys["model"]].cross_validated
         self.tests = tests.assign(
             correct=tests["group"] == tests["predicted"],
@@ -81,6 +88,8 @@ class _Classifier:
 
     def protocol(self) -> str:
         """How the samples were held out."""
+        if self.trained_elsewhere:
+            return EARLIER_COHORT
         if not self.cross_validated:
             return "random 70/30"
         one_subject_a_fold = self.tests["split"].nunique() == self.tests["subject"].nunique()
@@ -134,6 +143,13 @@ class _Classifier:
     def confusion(self) -> pd.DataFrame:
         """How often each group was predicted as each."""
         return self.tests.groupby(["group", "predicted"]).size().rename("count").reset_index()
+
+    def by_sample(self) -> pd.DataFrame:
+        """Each tested sample's most frequent prediction. Of equally frequent ones, a wrong one comes first."""
+        votes = self.tests.groupby(["sample", "group", "predicted", "correct"]).size().rename("votes").reset_index()
+        ranked = votes.sort_values(["sample", "votes", "correct", "predicted"], ascending=[True, False, True, True])
+        counts = self.tests.groupby("sample")["correct"].agg(times_tested="size", times_right="sum")
+        return ranked.drop_duplicates("sample").join(counts, on="sample")[HELD_OUT_COLUMNS]
 
 
 def _area_under_roc(tests: pd.DataFrame) -> float:

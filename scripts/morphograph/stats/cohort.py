@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
+from morphograph.config.definitions import family_of
 from morphograph.errors import StrPath
 from morphograph.io.tables import labelled, read_table, write_table
 from morphograph.stats.blocks import subject_means
@@ -24,6 +25,7 @@ class Cohort:
     subjects: Array
     values: Array
     features: Array
+    feature_set: str | None = None
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -31,12 +33,20 @@ class Cohort:
     def rows(self, keep: Array) -> "Cohort":
         """The cohort of these rows."""
         parts = (self.samples, self.groups, self.subjects, self.values)
-        return Cohort(*(part[keep] for part in parts), self.features)  # type: ignore[call-arg]
+        return Cohort(*(part[keep] for part in parts), self.features, self.feature_set)  # type: ignore[call-arg]
+
+    def columns(self, keep: Array) -> "Cohort":
+        """The cohort with these features."""
+        return replace(self, values=self.values[:, keep], features=self.features[keep])
 
     def informative(self) -> "Cohort":
         """With only the `informative_columns`."""
-        keep = informative_columns(self.values)
-        return replace(self, values=self.values[:, keep], features=self.features[keep])
+        return self.columns(informative_columns(self.values))
+
+    @property
+    def families(self) -> Array:
+        """The family of each feature."""
+        return np.array([family_of(str(feature), self.feature_set) for feature in self.features], str)
 
 
 def informative_columns(values: Array) -> Array:
@@ -69,17 +79,17 @@ def load_features(path: StrPath, design: Design, exclude: Sequence[str] = ()) ->
     return table.loc[list(design.samples), not_excluded(list(table.columns), exclude, Path(path).stem)]
 
 
-def make_cohort(design: Design, features: pd.DataFrame | None = None) -> Cohort:
+def make_cohort(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
     """Every sample. `features` has the design's samples as its rows, in order."""
     numbers = pd.DataFrame(index=design.samples) if features is None else features
     names = [np.array(column, str) for column in (design.samples, design.groups, design.subjects)]
-    return Cohort(*names, numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str))  # type: ignore[call-arg]
+    return Cohort(*names, numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str), feature_set)  # type: ignore[call-arg]
 
 
-def cohort_to_classify(design: Design, features: pd.DataFrame | None = None) -> Cohort:
+def cohort_to_classify(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
     """The tested samples and the unlabelled ones. With each copy left out, none can be on both sides of a split."""
     unlabelled = [row for row, group in enumerate(design.groups) if not group]
-    return make_cohort(design, features).rows(np.array(sorted([*design.tested, *unlabelled]), int))
+    return make_cohort(design, features, feature_set).rows(np.array(sorted([*design.tested, *unlabelled]), int))
 
 
 def covariate_table(design: Design) -> pd.DataFrame:
