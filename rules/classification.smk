@@ -18,6 +18,45 @@ rule classify:
         "../scripts/cohort/classify.py"
 
 
+rule match_cohorts:
+    """Whether an earlier cohort was measured like this one, and which features the two share."""
+    input:
+        unpack(plan.inputs("match_cohorts")),
+    output:
+        **plan.outputs("match_cohorts"),
+    log:
+        plan.log("match_cohorts"),
+    localrule: True
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("match_cohorts", 500, 20),
+        runtime=plan.growing("match_cohorts", 5),
+    params:
+        task=plan.task("match_cohorts"),
+    script:
+        "../scripts/cohort/match_cohorts.py"
+
+
+rule classify_new:
+    """Predictions of one model that has learnt from an earlier cohort's feature table."""
+    input:
+        unpack(plan.inputs("classify_new")),
+    output:
+        **plan.outputs("classify_new"),
+    log:
+        plan.log("classify_new"),
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("classify_new", 1500, 15),
+        runtime=plan.growing("classify_new", 30, 2),
+    params:
+        task=plan.task("classify_new"),
+    script:
+        "../scripts/cohort/classify_new.py"
+
+
 rule train_network:
     """One split of a neural classifier."""
     input:

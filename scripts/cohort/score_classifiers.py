@@ -8,7 +8,7 @@ from morphograph.plan.running import running
 
 snakemake: Any
 
-with running(snakemake):
-    scores = score(stack(read_table(path) for path in snakemake.input.held_out))
+with running(snakemake) as job:
+    scores = score(stack(read_table(path) for path in snakemake.input.held_out), job.params.trained_elsewhere)
     for name, table in scores._asdict().items():
         write_table(table, snakemake.output[name])

@@ -1,8 +1,8 @@
 """What each family of features gives alone, and what is lost without it.
 
-Fitting the real classifiers twice for each family would take twenty times as long, so a stand-in is fitted: kernel ridge
-regression on the features' ranks. Its Laplacian kernel follows sharp thresholds as trees do, and the distances in it are
-sums over the families, so they are computed once.
+Fitting the real classifiers twice for each family would take twenty times as long, so a stand-in is fitted: kernel
+ridge regression on the features' ranks. Its Laplacian kernel follows sharp thresholds as trees do, and the distances
+in it are sums over the families, so they are computed once.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from morphograph.arrays import Array
 from morphograph.config.definitions import FAMILIES
-from morphograph.learning.intervals import gap_interval
+from morphograph.learning.intervals import loss_interval
 from morphograph.learning.pipelines import NormalScores, imputer, thinned_rows
 from morphograph.learning.splits import Split, random_splits, testable
 from morphograph.stats.cohort import Cohort, codes
@@ -46,7 +46,7 @@ def families_on(cohort: Cohort, splits: Sequence[Split], seed: int) -> pd.DataFr
     """A row for each family, or none if there is just one. `all` is the stand-in's accuracy with every feature."""
     of_feature = cohort.families
     families = [family for family in FAMILIES if family in of_feature]
-    if len(families) < 2:
+    if len(families) < 2 or not all(len(split.test) for split in splits):
         return no_families()
     members = np.array([of_feature == family for family in families])
     alone = np.eye(len(families), dtype=bool)
@@ -63,7 +63,7 @@ def families_on(cohort: Cohort, splits: Sequence[Split], seed: int) -> pd.DataFr
     table["loss"] = table["all"] - table["without"]
     outcomes = _by_role(correct.to_numpy(int).T)
     table[["loss_low", "loss_high"]] = [
-        gap_interval(loss, tests.assign(correct=outcomes["all"] - without))
+        loss_interval(loss, tests.assign(correct=outcomes["all"] - without))
         for loss, without in zip(table["loss"], outcomes["without"], strict=True)
     ]
     shares = tests["group"].value_counts(normalize=True)

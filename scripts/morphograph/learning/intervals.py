@@ -51,6 +51,13 @@ def gap_interval(gap: float, tests: pd.DataFrame) -> Interval:
     return Interval(gap - half, gap + half)
 
 
+def loss_interval(loss: float, tests: pd.DataFrame) -> Interval:
+    """As `gap_interval`, for two fits that may happen to agree on every one of a few subjects."""
+    error = _error(tests.assign(stratum=""))
+    half = error.half_width(max(error.variance, error.least_variance))
+    return Interval(loss - half, loss + half)
+
+
 def _error(tests: pd.DataFrame) -> _Error:
     """Of the mean over strata of each stratum's mean outcome, clustered by subject (CR2).
 

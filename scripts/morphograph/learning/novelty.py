@@ -6,13 +6,16 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 from sklearn.utils import gen_batches
 
 from morphograph.arrays import Array
+from morphograph.errors import counted, listing, log
 from morphograph.learning.pipelines import affordable_rows
 from morphograph.stats.cohort import Cohort, codes, informative_columns
 
 # This share of the training samples lie within the limit, each measured from the other subjects' samples.
 SHARE_WITHIN = 0.99
 # A few samples do not show how far their kind reaches, so the limit is at least this many times their median distance.
-LEAST_LIMIT = 1.5
+LEAST_REACH = 1.5
+# Among a few features, neighbours lie very close. A sample within one SD of one is never unlike it.
+LEAST_LIMIT = 1.0
 IQR_OF_NORMAL = 1.349
 BLOCK_ROWS = 500
 
@@ -24,14 +27,28 @@ def novelty_table(train: Cohort, new: Cohort, seed: int) -> pd.DataFrame:
     """
     train = train.rows(affordable_rows(codes(train.groups), seed))
     varies = informative_columns(train.values)
+    if not varies.any():
+        return pd.DataFrame({"novelty": np.full(len(new), np.nan), "unlike_training": 0})
     seen, unseen = _scaled(train.values[:, varies], new.values[:, varies])
     # Cells of one subject lie closer together than a new subject's will.
     units = codes(train.subjects if len(set(train.subjects)) > 1 else train.samples)
     usual = _nearest(seen, seen, units)
-    limit = max(np.nanquantile(usual, SHARE_WITHIN, method="higher"), LEAST_LIMIT * np.nanmedian(usual))
-    # Where all training samples have twins, as with a few whole numbers, one SD of one feature is the limit.
-    novelty = _nearest(unseen, seen) / (limit or 1)
+    limit = max(np.nanquantile(usual, SHARE_WITHIN, method="higher"), LEAST_REACH * np.nanmedian(usual), LEAST_LIMIT)
+    novelty = _nearest(unseen, seen) / limit
     return pd.DataFrame({"novelty": novelty, "unlike_training": 1 - (novelty <= 1)})
+
+
+def note_unlike(predictions: pd.DataFrame, feature_set: str) -> None:
+    """Name the marked samples of a table of predictions."""
+    if len(predictions) and (unlike := predictions.query("unlike_training == 1")["sample"].tolist()):
+        log.warning(
+            "Unlike any sample that the classifiers learnt from, by the '%s' features: %s of %s (%s). Do not trust "
+            "their predicted groups, however high the probability.",
+            feature_set,
+            f"{len(unlike):,}",
+            counted(len(predictions), "predicted sample"),
+            listing(unlike, 3),
+        )
 
 
 def _scaled(train: Array, new: Array) -> tuple[Array, Array]:

@@ -1,13 +1,16 @@
 """The jobs that compare, cluster and classify tables of features, whatever those were measured on."""
 
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from morphograph.config.catalogue import COVARIATE_MODEL, COVARIATES, CURVES, FEATURE_SETS, GROMOV_WASSERSTEIN, MODELS
 from morphograph.config.settings import Analysing, Study
-from morphograph.plan.jobs import JobList, Output, module_of
+from morphograph.io.files import InputFile
+from morphograph.plan.jobs import Job, JobList, Output, module_of
+from morphograph.plan.training import Training, planned_files
 from morphograph.study.design import Design
 from morphograph.study.estimability import size_problems
 
@@ -52,12 +55,21 @@ class AnalysisPlanner:
         self._parts: dict[str, list[Output]] = {}
         self._full_tables: dict[str, Output] = {}
 
-    def plan(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
-        """Every possible analysis at every level. `order` is that of the feature sets in the tables."""
+    def plan(self, levels: dict[str, Measured], order: Sequence[str], training: Training | None = None) -> None:
+        """Every possible analysis at every level. `order` is that of the feature sets in the tables.
+
+        With `training`, the classifiers learn from that cohort and not from this one.
+        """
         self._full_tables = levels["full"].tables
         planners = {"compare": self._compare, "cluster": self._cluster, "classify": self._classify}
-        for analysis in possible_analyses(self.settings, self.design):
-            planners[analysis](levels, order)
+        possible = possible_analyses(self.settings, self.design)
+        for analysis in possible:
+            if analysis != "classify" or not training:
+                planners[analysis](levels, order)
+        if training:
+            self._classify_new(training)
+        if "classify" in possible and self.settings.classify.paper_grid:
+            self._search_grid(levels)
         for table, parts in self._parts.items():
             self.gather(table, parts)
 
@@ -66,7 +78,7 @@ class AnalysisPlanner:
         job = self.jobs.add("gather_table", {"table": table}, inputs={"parts": parts}, gate=self.final_design)
         self.tables[table] = job["table"]
 
-    def _add(self, step: str, wildcards: dict[str, Any], inputs: dict[str, Any], settings: Any, **more: Any) -> Any:
+    def _add(self, step: str, wildcards: dict[str, Any], inputs: dict[str, Any], settings: Any, **more: Any) -> Job:
         """An analysis. If it is told a choice of features, it waits until that has been checked."""
         params = {"settings": settings, "seed": self.seed, "exclude": self.settings.features.exclude}
         params |= more.pop("params", {})
@@ -105,6 +117,8 @@ class AnalysisPlanner:
         for level, measured in levels.items():
             for name in order:
                 is_matrix = name == GROMOV_WASSERSTEIN
+                if not is_matrix and name not in measured.tables:  # a mask's pixels have only the full level
+                    continue
                 data = {"distances": measured.distances} if is_matrix else {"features": measured.tables[name]}
                 keys = {"level": level, "feature_set": name}
                 job = self._add("cluster", keys, data, self.settings.cluster, threads=self.threads)
@@ -118,14 +132,23 @@ class AnalysisPlanner:
         for name, model in classifiers(settings.models, sets):
             for level, measured in levels.items():
                 keys = {"level": level, "feature_set": name, "model": model}
-                held_out += self._train(keys, measured) if name == CURVES else self._fit(keys, measured)
+                if name == CURVES:
+                    held_out += self._train(keys, measured)
+                elif name in measured.tables:
+                    held_out += self._fit(keys, measured)
         if not held_out:
             return
         if self.design.covariates:
             held_out += self._fit({"level": "full", "feature_set": COVARIATES, "model": COVARIATE_MODEL}, None)
-        scores = self.jobs.add("score_classifiers", inputs={"held_out": held_out})
+        self._score(held_out, trained_elsewhere=False)
+
+    def _score(self, held_out: list[Output], trained_elsewhere: bool) -> None:
+        params = {"trained_elsewhere": trained_elsewhere}
+        scores = self.jobs.add("score_classifiers", inputs={"held_out": held_out}, params=params)
         self.tables |= {name: scores[name] for name in scores.outputs}
-        for level, measured in levels.items() if settings.paper_grid else ():
+
+    def _search_grid(self, levels: dict[str, Measured]) -> None:
+        for level, measured in levels.items():
             for name, table in measured.tables.items():
                 job = self._add("search_paper_grid", {"level": level, "feature_set": name}, {"features": table}, None)
                 self._collect("svm_grid", job["svm_grid"])
@@ -133,13 +156,50 @@ class AnalysisPlanner:
     def _fit(self, keys: dict[str, str], measured: Measured | None) -> list[Output]:
         """One model on one table, or with no `measured` on the covariates alone."""
         inputs = {"features": measured.tables[keys["feature_set"]]} if measured else {}
-        modules = [module_of(MODELS[keys["model"]].target)]
-        job = self._add("classify", keys, inputs, self.settings.classify, modules=modules, threads=self.threads)
+        job = self._add_model("classify", keys, inputs, {}, threads=self.threads)
         if measured:
-            self._collect("importances", job["importances"])
+            self._collect_reliance(job)
             if "" in self.design.groups:
                 self._collect("predictions", job["unlabelled"])
         return [job["held_out"]]
+
+    def _add_model(
+        self, step: str, keys: dict[str, str], inputs: dict[str, Any], params: dict[str, Any], **more: Any
+    ) -> Job:
+        """The families' scores need no model, so only a table's first one is asked for them."""
+        settings = replace(self.settings.classify, train_on=None)  # where the folder lies changes no result
+        is_first = (keys["feature_set"], keys["model"]) in classifiers(settings.models, [keys["feature_set"]])[:1]
+        params = params | {"with_families": is_first and "features" in inputs}
+        modules = [module_of(MODELS[keys["model"]].target)]
+        return self._add(step, keys, inputs, settings, params=params, modules=modules, **more)
+
+    def _collect_reliance(self, job: Job) -> None:
+        self._collect("importances", job["importances"])
+        if job.params["with_families"]:
+            self._collect("families", job["families"])
+
+    def _classify_new(self, training: Training) -> None:
+        """Every model on every table of the full level that both cohorts have."""
+        own, earlier = planned_files(self.jobs.by_name.values()), training.files
+        made = [file for files in (own, earlier) for file in files.listed() if isinstance(file, Output)]
+        params = training._asdict() | {"files": earlier._asdict(), "own_files": own._asdict()}
+        params["exclude"] = self.settings.features.exclude
+        usable = self.jobs.add("match_cohorts", inputs={"files": made}, params=params)["features"]
+        held_out = []
+        for name, model in classifiers(
+            self.settings.classify.models, [name for name in own.tables if name in earlier.tables]
+        ):
+            keys = {"level": "full", "feature_set": name, "model": model}
+            inputs = {"features": own.tables[name], "usable": usable}
+            told = {"table": earlier.tables[name], "qc": earlier.qc, "study": training.earlier.study}
+            size = os.path.getsize(told["table"]) / 1e6 if isinstance(told["table"], InputFile) else 0
+            job = self._add_model("classify_new", keys, inputs, told, megabytes=size)
+            self._collect("predictions", job["predictions"])
+            if any(self.design.groups):
+                self._collect_reliance(job)
+                held_out.append(job["held_out"])
+        if held_out:
+            self._score(held_out, trained_elsewhere=True)
 
     def _train(self, keys: dict[str, str], measured: Measured) -> list[Output]:
         """A job for each split, and one more that is fitted on all labelled samples to predict the others."""

@@ -10,6 +10,7 @@ from morphograph.io.sheets import Row, Sheet, column_name, read_sheet
 from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_problems
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import JobList
+from morphograph.plan.training import training_of
 from morphograph.study.design import Design
 from morphograph.study.feature_choice import choice_problems
 from morphograph.study.feature_table import (
@@ -101,6 +102,6 @@ class TableDataset(Dataset):
         )
         analyses = AnalysisPlanner(jobs, self.settings.analysing, self.checked.design, reader["design"], self.run.seed)
         tables = {TABLE_SET: reader["features"]}
-        analyses.plan({"full": Measured(tables)}, [TABLE_SET])
+        analyses.plan({"full": Measured(tables)}, [TABLE_SET], training_of(self))
         files = {"design": reader["design"], "tables": {"qc": reader["table"], **analyses.tables}, "features": tables}
         self.plan_report(jobs, files | {"correlations": analyses.correlations})

@@ -9,7 +9,7 @@ import pandas as pd
 
 from morphograph.arrays import Array
 from morphograph.config.definitions import family_of
-from morphograph.errors import StrPath
+from morphograph.errors import StrPath, reading
 from morphograph.io.tables import labelled, read_table, write_table
 from morphograph.stats.blocks import subject_means
 from morphograph.study.design import Design
@@ -77,6 +77,16 @@ def load_features(path: StrPath, design: Design, exclude: Sequence[str] = ()) ->
     """
     table = read_table(path).set_index("sample").drop(columns="group")
     return table.loc[list(design.samples), not_excluded(list(table.columns), exclude, Path(path).stem)]
+
+
+def stored_cohort(path: StrPath, design: Design, features: Sequence[str]) -> Cohort:
+    """The samples to learn from in another dataset's table. The table has the last word on who is in which group."""
+    with reading(path, "feature table", ValueError, KeyError):
+        table = read_table(path).set_index("sample").sort_index()
+        subject_of = dict(zip(design.samples, design.subjects, strict=True))
+        subjects = tuple(subject_of.get(sample, sample) for sample in table.index)
+        design = replace(design, samples=tuple(table.index), groups=tuple(table["group"]), subjects=subjects)
+        return make_cohort(design, table[list(features)], Path(path).stem).rows(np.array(design.tested, int))
 
 
 def make_cohort(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:

@@ -16,9 +16,11 @@ from morphograph.plan.steps.step import (
 
 GATHERED_TABLES = (
     *("distances", "differences", "clustering", "embedding", "importances", "predictions", "svm_grid"),
-    *("reduction", "branches"),
+    *("families", "reduction", "branches"),
 )
 _MODEL = "work/classify/{level}/{feature_set}/{model}"
+_NEW = "work/classify_new/{level}/{feature_set}/{model}"
+_OF_A_FIT = ("held_out", "importances", "families")
 
 
 def _per_set(table: str) -> str:
@@ -43,15 +45,17 @@ STEPS = {
     ),
     "gromov_wasserstein": Step("cohort", CLUSTERING, {"distances": "work/gromov_wasserstein/{level}/{part}.npz"}),
     "cluster": Step("cohort", CLUSTERING, {"clustering": _per_set("clustering"), "embedding": _per_set("embedding")}),
-    "classify": Step(
-        "cohort", CLASSIFYING, {name: f"{_MODEL}/{name}.tsv" for name in ("held_out", "importances", "unlabelled")}
-    ),
+    "classify": Step("cohort", CLASSIFYING, {name: f"{_MODEL}/{name}.tsv" for name in (*_OF_A_FIT, "unlabelled")}),
+    "match_cohorts": Step("cohort", CLASSIFYING, {"features": "work/usable_features.json"}),
+    "classify_new": Step("cohort", CLASSIFYING, {name: f"{_NEW}/{name}.tsv" for name in (*_OF_A_FIT, "predictions")}),
     "train_network": Step(
         "cohort", CLASSIFYING, {name: f"{_MODEL}/{name}-{{part}}.tsv" for name in ("held_out", "unlabelled")}
     ),
     "search_paper_grid": Step("cohort", CLASSIFYING, {"svm_grid": _per_set("svm_grid")}),
     "score_classifiers": Step(
-        "cohort", CLASSIFYING, {name: f"{name}.tsv" for name in ("classification", "per_class", "confusion")}
+        "cohort",
+        CLASSIFYING,
+        {name: f"{name}.tsv" for name in ("classification", "per_class", "confusion", "held_out")},
     ),
     "gather_table": Step("cohort", REPORTING, {"table": "{table}.tsv"}),
     "report_cohort": Step("cohort", REPORTING, PAGE, FIGURES),
