@@ -17,6 +17,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from morphograph.arrays import Array
 from morphograph.learning.kernels import KernelMachine
 from morphograph.learning.pipelines import (
+    LARGE_COHORT,
     NormalScores,
     affordable_rows,
     class_weight,
@@ -31,7 +32,8 @@ INNER_FOLDS = 4
 INNER_TREES = 60
 # Three weights need no more samples than this.
 INNER_SAMPLES = 600
-FINAL_TREES = 250
+# A tree of many samples has fuller leaves, and so varies less: fewer of them give as steady a vote.
+FINAL_TREES, FINAL_TREES_OF_LARGE = 250, 120
 # Class weights act only in leaves that hold several samples. A tree's leaves grow by one for this many samples.
 SAMPLES_PER_LEAF_MEMBER = 400
 PENALTY = 3.0
@@ -64,7 +66,8 @@ class PooledClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(labels[rows], return_inverse=True)
         few = thinned_rows(labels, INNER_SAMPLES, self.seed)
         self.weights_ = self._weigh_members(values[few], labels[few], subjects[few])
-        self.members_ = self._members(FINAL_TREES).fit(values, labels)
+        n_trees = FINAL_TREES_OF_LARGE if len(labels) > LARGE_COHORT else FINAL_TREES
+        self.members_ = self._members(n_trees).fit(values, labels)
         self.feature_importances_ = last_step(self.members_).trees_.importances()
         return self
 

@@ -52,10 +52,13 @@ class OneVsRestForest(ClassifierMixin, BaseEstimator):
     def _grow(self, values: Array, is_member: Array) -> Trees:
         n_samples, weights = len(values), compute_sample_weight(self.class_weight, is_member)
         n_draws = min(n_samples, MAX_FITTED)
-        chances = weights / weights.sum()
+        ends = np.cumsum(weights) / weights.sum()
+        ends[-1] = 1
 
         def times_drawn(random: RandomState) -> Array:
-            return np.bincount(random.choice(n_samples, n_draws, p=chances), minlength=n_samples).astype(float)
+            """What `random.choice` would draw by weight. Sorted numbers are quicker to look up."""
+            drawn = ends.searchsorted(np.sort(random.random_sample(n_draws)), side="right")
+            return np.bincount(drawn, minlength=n_samples).astype(float)
 
         # The variance of a target of 0 and 1 is half its Gini impurity, and is quicker to keep up.
         tree = DecisionTreeRegressor(max_features="sqrt")

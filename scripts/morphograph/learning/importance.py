@@ -9,14 +9,13 @@ from sklearn.base import BaseEstimator
 
 from morphograph.arrays import Array
 from morphograph.learning.fitting import Fitted
-from morphograph.learning.pipelines import last_step
+from morphograph.learning.pipelines import LARGE_COHORT, last_step
 from morphograph.learning.splits import Split
 from morphograph.stats.cohort import Cohort
 
 IMPORTANCE_COLUMNS = ["feature", "impurity", "impurity_sd", "permutation", "permutation_sd", "family"]
 # Predictions spent on permutation importance, over all splits. Each costs more where the training set is large.
-PREDICTION_BUDGET = 100_000
-LARGE_COHORT, BUDGET_OF_LARGE = 1000, 40_000
+PREDICTION_BUDGET, BUDGET_OF_LARGE = 100_000, 40_000
 # How often one test sample is tried, if the budget allows.
 MAX_REPEATS = 5
 # A smaller test set is too uniform to be shuffled, and borrows values from the training set.

@@ -15,6 +15,9 @@ from sklearn.preprocessing import StandardScaler
 from morphograph.arrays import Array
 from morphograph.config.catalogue import MAX_FITTED
 
+# Beyond this many samples, classifiers save where it costs no accuracy.
+LARGE_COHORT = 1000
+
 
 def imputer() -> SimpleImputer:
     """Fills gaps with the training median, or with 0 where a feature is undefined in the whole training fold."""

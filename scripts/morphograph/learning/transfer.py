@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,8 @@ class Pairing(NamedTuple):
         """The training samples and then the scored ones, as one cohort with one split."""
         train, test = self.train, self.new.rows(self.is_scored)
         parts = ("samples", "groups", "subjects", "values")
-        both = replace(train, **{part: np.concatenate([getattr(train, part), getattr(test, part)]) for part in parts})
+        rows: dict[str, Any] = {part: np.concatenate([getattr(train, part), getattr(test, part)]) for part in parts}
+        both = replace(train, **rows)
         return both, Split(np.arange(len(train)), np.arange(len(train), len(both)))
 
 

@@ -5,6 +5,7 @@ random numbers, and so grow the same trees.
 """
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 from numpy.random import RandomState
@@ -41,7 +42,7 @@ class Trees:
     def predict(self, values: Array) -> Array:
         """The mean over the trees of the leaf that each sample reaches, with a column for each value of a leaf."""
         values = np.ascontiguousarray(values, np.float32)
-        return sum(tree.predict(values) for tree in self._grown) / len(self._grown)
+        return reduce(np.add, (tree.predict(values) for tree in self._grown)) / len(self._grown)
 
     def importances(self) -> Array:
         """Each feature's share of the decrease in impurity; all 0 if no tree could split."""

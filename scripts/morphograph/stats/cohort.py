@@ -32,8 +32,8 @@ class Cohort:
 
     def rows(self, keep: Array) -> "Cohort":
         """The cohort of these rows."""
-        parts = (self.samples, self.groups, self.subjects, self.values)
-        return Cohort(*(part[keep] for part in parts), self.features, self.feature_set)  # type: ignore[call-arg]
+        samples, groups, subjects = self.samples[keep], self.groups[keep], self.subjects[keep]
+        return replace(self, samples=samples, groups=groups, subjects=subjects, values=self.values[keep])
 
     def columns(self, keep: Array) -> "Cohort":
         """The cohort with these features."""
@@ -92,8 +92,9 @@ def stored_cohort(path: StrPath, design: Design, features: Sequence[str]) -> Coh
 def make_cohort(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
     """Every sample. `features` has the design's samples as its rows, in order."""
     numbers = pd.DataFrame(index=design.samples) if features is None else features
-    names = [np.array(column, str) for column in (design.samples, design.groups, design.subjects)]
-    return Cohort(*names, numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str), feature_set)  # type: ignore[call-arg]
+    samples, groups, subjects = (np.array(column, str) for column in (design.samples, design.groups, design.subjects))
+    values, names = numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str)
+    return Cohort(samples, groups, subjects, values, names, feature_set)
 
 
 def cohort_to_classify(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
