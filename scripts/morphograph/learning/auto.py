@@ -7,20 +7,33 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, ndtri, softmax
+from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.covariance import ledoit_wolf
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.tree import ExtraTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
 from morphograph.arrays import Array
 from morphograph.learning.kernels import KernelMachine
-from morphograph.learning.pipelines import affordable_rows, class_weight, last_step, pipeline
+from morphograph.learning.pipelines import (
+    LARGE_COHORT,
+    NormalScores,
+    affordable_rows,
+    class_weight,
+    last_step,
+    pipeline,
+    thinned_rows,
+)
 from morphograph.learning.splits import folds
+from morphograph.learning.trees import Trees
 
 INNER_FOLDS = 4
 INNER_TREES = 60
-FINAL_TREES = 250
+# Three weights need no more samples than this.
+INNER_SAMPLES = 600
+# A tree of many samples has fuller leaves, and so varies less: fewer of them give as steady a vote.
+FINAL_TREES, FINAL_TREES_OF_LARGE = 250, 120
 # Class weights act only in leaves that hold several samples. A tree's leaves grow by one for this many samples.
 SAMPLES_PER_LEAF_MEMBER = 400
 PENALTY = 3.0
@@ -51,9 +64,11 @@ class PooledClassifier(ClassifierMixin, BaseEstimator):
         rows = affordable_rows(labels, self.seed)
         values, subjects = values[rows], subjects[rows]
         self.classes_, labels = np.unique(labels[rows], return_inverse=True)
-        self.weights_ = self._weigh_members(values, labels, subjects)
-        self.members_ = self._members(FINAL_TREES).fit(values, labels)
-        self.feature_importances_ = last_step(self.members_).trees_.feature_importances_
+        few = thinned_rows(labels, INNER_SAMPLES, self.seed)
+        self.weights_ = self._weigh_members(values[few], labels[few], subjects[few])
+        n_trees = FINAL_TREES_OF_LARGE if len(labels) > LARGE_COHORT else FINAL_TREES
+        self.members_ = self._members(n_trees).fit(values, labels)
+        self.feature_importances_ = last_step(self.members_).trees_.importances()
         return self
 
     def predict_proba(self, values: Array) -> Array:
@@ -101,21 +116,18 @@ class Members(TransformerMixin, BaseEstimator):
     def fit(self, values: Array, labels: Array) -> Self:
         """Fit each member to the same samples."""
         n_samples, n_features = values.shape
-        self.trees_ = ExtraTreesClassifier(
-            self.n_trees,
-            min_samples_leaf=max(n_samples // SAMPLES_PER_LEAF_MEMBER, 1),
-            class_weight=self.class_weight,
-            random_state=self.seed,
-        ).fit(values, labels)
+        tree = ExtraTreeClassifier(min_samples_leaf=max(n_samples // SAMPLES_PER_LEAF_MEMBER, 1))
+        weights = compute_sample_weight(self.class_weight, labels)
+        self.trees_ = Trees(tree, self.n_trees, values, labels, lambda _: weights, self.seed)
         self.machine_ = KernelMachine(PENALTY, RELATIVE_GAMMA / n_features, self.class_weight).fit(values, labels)
         self.discriminant_ = Discriminant().fit(values, labels)
         return self
 
     def transform(self, values: Array) -> Array:
         """Floored log-probabilities, of shape (samples, groups, members)."""
-        members = (self.trees_, self.machine_, self.discriminant_)
-        probabilities = np.stack([member.predict_proba(values) for member in members], axis=2)
-        return np.log(probabilities + PROBABILITY_FLOOR / len(self.trees_.classes_))
+        members = (self.trees_.predict, self.machine_.predict_proba, self.discriminant_.predict_proba)
+        probabilities = np.stack([predict(values) for predict in members], axis=2)
+        return np.log(probabilities + PROBABILITY_FLOOR / len(self.machine_.classes_))
 
 
 class Discriminant(ClassifierMixin, BaseEstimator):
@@ -136,25 +148,3 @@ class Discriminant(ClassifierMixin, BaseEstimator):
     def predict_proba(self, values: Array) -> Array:
         """The posterior probability of each group."""
         return softmax(values @ self.coef_.T + self.intercept_, axis=1)
-
-
-class NormalScores(TransformerMixin, BaseEstimator):
-    """Replaces a value by the normal quantile at (its mid-rank - 1/2) / n in the training set.
-
-    QuantileTransformer would put the least and the greatest training value at 5.2 SD, as outliers.
-    """
-
-    def fit(self, values: Array, labels: Array | None = None) -> Self:
-        """Note each feature's distinct values and their scores."""
-        self.levels_, self.scores_ = [], []
-        for column in values.T:
-            levels, counts = np.unique(column, return_counts=True)
-            share_below = (np.cumsum(counts) - counts / 2) / len(column)
-            self.levels_.append(levels)
-            self.scores_.append(ndtri(share_below))
-        return self
-
-    def transform(self, values: Array) -> Array:
-        """Interpolate between the training values. Beyond them, the score stays that of the nearest."""
-        features = zip(values.T, self.levels_, self.scores_, strict=True)
-        return np.column_stack([np.interp(column, levels, scores) for column, levels, scores in features])
