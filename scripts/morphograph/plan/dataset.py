@@ -19,11 +19,15 @@ from morphograph.study.samples import choose_samples
 
 
 class RunSettings(NamedTuple):
-    """What holds for every dataset of a run. `with_conda` says that jobs bring their own tools."""
+    """What holds for every dataset of a run. `with_conda` says that jobs bring their own tools.
+
+    `folders` are where relative paths of inputs are looked for, in order.
+    """
 
     seed: int = 0
     batch_size: int = 500
     with_conda: bool = False
+    folders: Sequence[Path] = ()
 
 
 class CheckedSheet(NamedTuple):

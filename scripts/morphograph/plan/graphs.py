@@ -15,7 +15,9 @@ from morphograph.plan.batches import make_batches, megabytes
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import Job, JobList, Output, module_of
 from morphograph.plan.measuring import MeasuringPlanner, Store, may_cut_axons
+from morphograph.plan.training import training_of
 from morphograph.study.design import Design
+from morphograph.study.feature_choice import naming_problems
 from morphograph.study.members import FileFinder, Member
 from morphograph.study.voxel_sizes import check_row_units, voxel_size_of_row
 
@@ -47,6 +49,7 @@ class GraphDataset(Dataset):
         if conflict := self.settings.reading.conflict():
             yield conflict
         yield from self._feature_set_problems()
+        yield from naming_problems(self.settings.analysing.features)
         if self._networks and not self.run.with_conda and not find_spec("torch"):
             yield (
                 f"the model '{self._networks[0]}' needs PyTorch, which is not installed. Run `pip install \".[deep]\"` "
@@ -136,7 +139,7 @@ class GraphDataset(Dataset):
         levels = self._plan_levels(measuring, batches)
         if settings.measuring.branch_table:
             analyses.gather("branches", self._plan_branches(jobs, full, design))
-        analyses.plan(levels, settings.measuring.feature_sets)
+        analyses.plan(levels, settings.measuring.feature_sets, training_of(self))
         files = {
             "design": design,
             "tables": {"qc": check["table"], **analyses.tables, **measuring.sholl_tables(self.run.seed)},

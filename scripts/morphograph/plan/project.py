@@ -18,6 +18,7 @@ from morphograph.plan.steps import STEPS
 from morphograph.plan.steps.cohort import GATHERED_TABLES
 from morphograph.plan.steps.step import LOGS, PROVENANCE, SOURCE
 from morphograph.plan.tables import TableDataset
+from morphograph.plan.training import training_problems
 from morphograph.plan.warps import WarpDataset
 
 PLANNERS: dict[str, type[Dataset]] = {
@@ -52,7 +53,7 @@ def load_project(config: Mapping[str, Any], config_files: Sequence[StrPath] = ()
     if re.search(r'[{}$`"\\]', top.results):
         problems.append('results: must be a folder name without { } $ ` " or a backslash.')
     folders = [*(Path(file).absolute().parent for file in reversed(config_files)), Path.cwd()]
-    run, datasets = RunSettings(top.seed, top.batch_size, with_conda), {}
+    run, datasets = RunSettings(top.seed, top.batch_size, with_conda, folders), {}
     for name, own in values["datasets"].items() if isinstance(values.get("datasets"), dict) else ():
         usable = _without_mistaken(own, found, ("datasets", name)) if isinstance(own, dict) else {}
         if "kind" not in usable:
@@ -66,6 +67,7 @@ def load_project(config: Mapping[str, Any], config_files: Sequence[StrPath] = ()
         problems += [f"datasets.{name}: {problem}" for problem in wrong] + list(_sheet_problems(dataset))
     for dataset in datasets.values():
         dataset.siblings = list(datasets.values())
+        problems += [f"datasets.{dataset.name}: {problem}" for problem in training_problems(dataset)]
     if problems := problems or list(_inputs_among_outputs(datasets)):
         raise ProblemsError(problems)
     return Project(Path(top.results), datasets, str(config_files[-1] if config_files else Path.cwd()))

@@ -16,7 +16,8 @@ from morphograph.stats.features import feature_effects
 from morphograph.study.columns import SUBJECT_NAMES
 from morphograph.study.design import Design
 from morphograph.study.estimability import model_problems, size_problems
-from morphograph.study.feature_table import design_columns, primary_problems
+from morphograph.study.feature_choice import choice_problems, not_excluded
+from morphograph.study.feature_table import design_columns
 from morphograph.study.metadata import match_ids
 from morphograph.study.samples import choose_samples
 from morphograph.study.variables import IN_FEATURES, check_missing_codes
@@ -68,7 +69,8 @@ def effects(
     where
         The rows to keep, as `{column: [values]}`.
     features
-        `{"primary": [names]}` has those features corrected among themselves.
+        `{"primary": [names]}` has those features corrected among themselves, and `{"exclude": [names]}` leaves
+        features out. Both take names or families.
     permutations
         The relabellings behind q and the family-wise p; by default 999.
     seed
@@ -99,10 +101,11 @@ def effects(
     keywords = {"group": group, "groups": groups, "subject": subject, "predictor": predictor, "where": where}
     keywords |= {"interaction": interaction, "covariates": covariates, "categorical": categorical, "metadata": metadata}
     study, compare = checked(Study, **keywords), checked(Compare, permutations=permutations)
-    primary = checked(Features, **(features or {})).primary
+    choice = checked(Features, **(features or {}))
     seed = checked(Config, datasets={"": {"kind": "table"}}, seed=seed).seed
     numbers, design = features_and_design(table, sheet, study)
-    problems = [*primary_problems(primary, map(str, numbers.columns))]
+    numbers = numbers.rename(columns=str)
+    problems = [*choice_problems(choice, {None: list(numbers.columns)})]
     if not design.has_contrast:
         problems.append(
             "there is nothing to estimate: name a `group` column with two groups or more, or a `predictor`."
@@ -111,7 +114,9 @@ def effects(
         problems += found
     if problems:
         raise ProblemsError(problems)
-    return feature_effects(numbers, design, primary, compare.permutations, seed)
+    return feature_effects(
+        numbers[not_excluded(list(numbers.columns), choice.exclude)], design, choice.primary, compare.permutations, seed
+    )
 
 
 def features_and_design(

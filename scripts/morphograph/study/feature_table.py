@@ -3,12 +3,11 @@
 import csv
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from morphograph.config.settings import Features, Study
+from morphograph.config.settings import Study
 from morphograph.errors import InputError, ProblemsError, StrPath, listing, reading
 from morphograph.io.numbers import decimal_marks, doubtful, without_thousands
 from morphograph.io.sheets import Sheet, column_name, is_missing, number, unguard
 from morphograph.study.columns import SUBJECT_NAMES
-from morphograph.study.feature_choice import choice_problems
 from morphograph.study.variables import IN_FEATURES, read_numbers
 
 # The name of the one feature set of such a dataset.
@@ -99,8 +98,3 @@ def stored_features(path: StrPath) -> list[str]:
         if header[:2] != ["sample", "group"]:
             raise InputError("is not a feature table as morphograph writes it. Restore it.")
     return [unguard(heading) for heading in header[2:]]
-
-
-def primary_problems(primary: Iterable[str], features: Iterable[str]) -> Iterator[str]:
-    """The names under `features.primary` that choose none of the features."""
-    return choice_problems(Features(primary=tuple(primary)), {None: list(features)})

@@ -20,6 +20,7 @@ _PROTOCOLS = {
     "random 70/30": "{} random stratified 70/30 splits",
     "cross-validation": "{}-fold cross-validation",
     "leave-one-out": "leave-one-out cross-validation",
+    "earlier cohort": "this cohort after learning from an earlier one",
 }
 
 
