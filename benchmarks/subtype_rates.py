@@ -15,7 +15,8 @@ from sklearn.metrics import adjusted_rand_score
 from morphograph.arrays import Array
 from morphograph.io.tables import read_table
 from morphograph.stats.copies import row_checksums
-from morphograph.stats.subtypes import Subtypes, find_subtypes, share_tests
+from morphograph.stats.subtypes import Subtypes, find_subtypes
+from morphograph.stats.subtypes_shares import share_tests
 from morphograph.study.design import Design
 from subtype_populations import QUIRKS, Population, Rng, population
 

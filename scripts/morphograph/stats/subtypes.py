@@ -10,8 +10,8 @@ from morphograph.arrays import Array
 from morphograph.config.catalogue import MAX_EMBEDDED
 from morphograph.stats.blocks import subject_means
 from morphograph.stats.cohort import codes
-from morphograph.stats.features import LEADING, TRAILING, feature_effects
 from morphograph.stats.subtypes_description import MARKER_COLUMNS, few_subjects_warning, markers, typical_members
+from morphograph.stats.subtypes_shares import membership, share_tests
 from morphograph.stats.subtypes_space import comparable
 from morphograph.stats.subtypes_tree import MIN_MEMBERS, grow_tree, leaf_numbers, stabilities
 from morphograph.study.design import Design
@@ -66,23 +66,9 @@ def find_subtypes(features: pd.DataFrame, design: Design, count: int | None, per
         pd.DataFrame({"sample": design.samples, "subtype": subtypes}),
         pd.DataFrame(summary, columns=SUMMARY_COLUMNS),
         marks,
-        subject_means(design, _membership(subtypes)),
+        subject_means(design, membership(subtypes)),
         share_tests(subtypes, design, permutations, seed),
     )
-
-
-def share_tests(subtypes: Array, design: Design, permutations: int, seed: int) -> pd.DataFrame:
-    """The effects on each subtype's share of a subject's samples, as on a feature that is 1 for its members."""
-    if subtypes.max() == 1 or not design.has_contrast:
-        return pd.DataFrame(columns=["subtype", *LEADING, *TRAILING])
-    membership = _membership(subtypes)
-    tests = feature_effects(membership, design, (), permutations, seed)
-    tests.insert(0, "subtype", membership.columns.get_indexer(tests["feature"]) + 1)
-    return tests
-
-
-def _membership(subtypes: Array) -> pd.DataFrame:
-    return pd.DataFrame({f"subtype_{number}": subtypes == number for number in range(1, subtypes.max() + 1)}, dtype=float)
 
 
 def _divide(

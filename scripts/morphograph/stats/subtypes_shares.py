@@ -1,0 +1,81 @@
+"""Tests of the subtypes' shares: those of any feature, but never surer than counting samples allows."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from morphograph.arrays import Array
+from morphograph.stats.blocks import block_means, layout_of
+from morphograph.stats.features import LEADING, TRAILING, feature_effects
+from morphograph.stats.fits import CONFIDENCE, MODERATED, NO_ERROR, two_sided_p
+from morphograph.stats.linear import LinearModel
+from morphograph.study.contrasts import contrasts_of
+from morphograph.study.design import Design
+
+COUNTED_ERROR = "error from the counts"
+
+
+def membership(subtypes: Array) -> pd.DataFrame:
+    """A feature for each subtype, which is 1 for its members. Its mean in a subject is the subtype's share."""
+    numbers = range(1, subtypes.max() + 1)
+    return pd.DataFrame({f"subtype_{number}": subtypes == number for number in numbers}, dtype=float)
+
+
+def share_tests(subtypes: Array, design: Design, permutations: int, seed: int) -> pd.DataFrame:
+    """A row for each contrast and subtype, with the columns of `feature_effects`. Subtypes are numbered from 1."""
+    if subtypes.max() == 1 or not design.has_contrast or not design.blocks:
+        return pd.DataFrame(columns=["subtype", *LEADING, *TRAILING])
+    features = membership(subtypes)
+    tests = feature_effects(features, design, (), permutations, seed)
+    tests.insert(0, "subtype", features.columns.get_indexer(tests["feature"]) + 1)
+    return _with_least_error(tests, _binomial_errors(design, block_means(design, features.to_numpy())))
+
+
+def _binomial_errors(design: Design, shares: Array) -> pd.DataFrame:
+    """For each contrast and subtype, the estimate's error if all subjects had one share.
+
+    `by_sample` takes the samples as independent draws, and `by_subject` each subject in a condition as a single draw.
+    """
+    sizes = np.array([len(block.rows) for block in design.blocks])
+    rows = []
+    for contrast in contrasts_of(design):
+        layout = layout_of(design, contrast)
+        model = LinearModel(layout.term, layout.nuisance, layout.subjects, layout.strata())
+        if not model.is_estimable:
+            rows += [(np.nan, np.nan, np.nan)] * shares.shape[1]
+            continue
+        squared_weights, freedom = model.weights**2, model.design_freedom()
+        for share in shares[layout.blocks].mean(axis=0):
+            variances = share * (1 - share) * squared_weights
+            rows.append((np.sqrt(variances @ (1 / sizes[layout.blocks])), np.sqrt(variances.sum()), freedom))
+    return pd.DataFrame(rows, columns=["by_sample", "by_subject", "freedom"])
+
+
+def _with_least_error(tests: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame:
+    """A small group often has no member of a subtype by chance, and its spread of 0 then passes for certainty.
+
+    So the binomial error is taken where it gives the wider interval, and where the subjects show no spread at all.
+    """
+    estimate, upper = tests["estimate"].astype(float), (1 + CONFIDENCE) / 2
+    has_no_spread = tests["note"].str.startswith(NO_ERROR) & (errors["by_subject"] > 0)
+    error = errors["by_sample"].mask(has_no_spread, errors["by_subject"])
+    freedom = errors["freedom"].where(has_no_spread, np.inf)
+    half_width = stdtrit(freedom, upper) * error
+    t = estimate / error.where(error > 0)
+    p = np.fmax(two_sided_p(t.to_numpy(), freedom.to_numpy()), tests["p"].astype(float))
+    is_replaced = has_no_spread | (half_width > tests["ci_high"] - estimate)
+    is_tested = has_no_spread | tests["p"].notna()
+    bonferroni = (p * (is_tested & (tests["same_as"] == "")).sum()).clip(upper=1)
+    corrected = {
+        name: np.maximum(tests[name].astype(float), p).mask(has_no_spread, bonferroni)
+        for name in ("q", "p_fwe")
+    }
+    replaced = {"ci_low": estimate - half_width, "ci_high": estimate + half_width, "t": t}
+    replaced["df"] = freedom.where(has_no_spread)
+    caveats = tests["note"].str.removeprefix(NO_ERROR).str.removeprefix(MODERATED).str.removeprefix("; ")
+    replaced["note"] = (f"{COUNTED_ERROR}; " + caveats).str.removesuffix("; ")
+    return tests.assign(
+        p=p.where(is_tested),
+        **corrected,
+        **{name: tests[name].mask(is_replaced, column) for name, column in replaced.items()},
+    )
