@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import TSNE
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin, silhouette_score
+from sklearn.neighbors import KNeighborsTransformer
 
 from morphograph.arrays import Array
 from morphograph.config.catalogue import MAX_EMBEDDED
@@ -17,7 +18,8 @@ from morphograph.stats.cohort import Cohort, on_unit_range
 from morphograph.stats.dendrogram import cut
 
 MIN_SAMPLES, MAX_CLUSTERS, COARSE_ABOVE = 5, 10, 1000
-SCORE_COLUMNS = ["method", "ari", "ari_min", "ari_max", "clusters", "silhouette", "n_embedded"]
+EXAGGERATION = 4
+SCORE_COLUMNS = ["method", "ari", "ari_min", "ari_max", "clusters", "silhouette", "n_embedded", "starts"]
 EMBEDDING_COLUMNS = ["sample", "group", "x", "y", "cluster", "cluster_direct"]
 
 
@@ -29,11 +31,32 @@ class Clustering(NamedTuple):
 
 
 class _Points(NamedTuple):
-    """What is clustered: rows of features, or a matrix of distances. Sample k takes the result of row `follows[k]`."""
+    """What is clustered, as a square matrix. Sample k takes the result of row `follows[k]`."""
 
-    data: Array
-    metric: str
+    distances: Array
     follows: Array
+
+
+class _Effort(NamedTuple):
+    """`starts` serves unless the config gives a number. `rate` is the learning rate for each sample."""
+
+    starts: int
+    steps: int
+    rate: float
+    angle: float
+
+
+# Large cohorts settle in fewer, coarser steps.
+_FINE, _COARSE = (
+    _Effort(starts=5, steps=400, rate=1 / 8, angle=0.5),
+    _Effort(starts=2, steps=250, rate=1 / 3, angle=0.9),
+)
+
+
+class _BriefTSNE(TSNE):  # type: ignore[misc]
+    """With a learning rate that suits the cohort's size, a fifth of the usual exaggerated steps is enough."""
+
+    _EXPLORATION_MAX_ITER = 50
 
 
 def cluster(
@@ -44,17 +67,12 @@ def cluster(
     varies = len(cohort.features) if distances is None else distances.any()
     if len(cohort) < MIN_SAMPLES or not varies:
         return Clustering(pd.DataFrame(columns=SCORE_COLUMNS), pd.DataFrame(columns=EMBEDDING_COLUMNS))
-    if distances is None:
-        points = _feature_points(cohort.values, seed)
-        tree = linkage(points.data, "ward")
-    else:
-        points = _Points(distances, "precomputed", np.arange(len(cohort)))
-        tree = linkage(squareform(distances, checks=False), "ward")
+    points = _feature_points(cohort.values, seed) if distances is None else _Points(distances, np.arange(len(cohort)))
+    tree = linkage(squareform(points.distances, checks=False), "ward")
     n_groups = len(set(cohort.groups) - {""})
     count = settings.clusters or (n_groups if n_groups > 1 else _best_count(tree, points))
-    count = min(count, len(points.data) - 1)
-    with ThreadPoolExecutor(threads) as pool:
-        fits = list(pool.map(lambda start: _embed(points, seed + start), range(settings.starts)))
+    count = min(count, len(points.distances) - 1)
+    fits = _embeddings(points.distances, settings.starts, seed, threads)
     # The picture shown is the best fit to the data, never the best fit to the labels.
     best = int(np.argmin([fit.kl_divergence_ for fit in fits]))
     embedded, direct = [cut(linkage(fit.embedding_, "ward"), count) for fit in fits], cut(tree, count)
@@ -64,7 +82,7 @@ def cluster(
     ]
     columns = [column[points.follows] for column in (*fits[best].embedding_.T, embedded[best] + 1, direct + 1)]
     return Clustering(
-        pd.DataFrame([[*row, len(points.data)] for row in scores], columns=SCORE_COLUMNS),
+        pd.DataFrame([[*row, len(points.distances), len(fits)] for row in scores], columns=SCORE_COLUMNS),
         pd.DataFrame(dict(zip(EMBEDDING_COLUMNS, [cohort.samples, cohort.groups, *columns], strict=True))),
     )
 
@@ -73,21 +91,34 @@ def _feature_points(values: Array, seed: int) -> _Points:
     scaled = on_unit_range(values)
     data = np.where(np.isnan(scaled), np.nanmedian(scaled, axis=0), scaled)
     if len(data) <= MAX_EMBEDDED:
-        return _Points(data, "euclidean", np.arange(len(data)))
+        return _Points(squareform(pdist(data)), np.arange(len(data)))
     # Ward is quadratic, so a random subset is clustered and every other sample follows its nearest.
     chosen = data[np.sort(np.random.default_rng(seed).choice(len(data), MAX_EMBEDDED, replace=False))]
-    return _Points(chosen, "euclidean", pairwise_distances_argmin(data, chosen))
+    return _Points(squareform(pdist(chosen)), pairwise_distances_argmin(data, chosen))
 
 
-def _embed(points: _Points, seed: int) -> TSNE:
-    data = points.data
-    # Large cohorts settle in fewer, coarser steps, at a third of the cost.
-    effort = {"max_iter": 500, "angle": 0.7} if len(data) > COARSE_ABOVE else {}
-    perplexity = min(30, (len(data) - 1) / 3)
-    model = TSNE(perplexity=perplexity, init="random", metric=points.metric, random_state=seed, **effort)
-    if data.shape[1] == 1:  # there is nothing to reduce, but scikit-learn wants two columns
-        data = np.column_stack([data, np.zeros(len(data))])
-    return model.fit(data)
+def _embeddings(distances: Array, starts: int | None, seed: int, threads: int) -> list[TSNE]:
+    """One fit for each random start. They share the search for neighbours."""
+    count = len(distances)
+    effort = _COARSE if count > COARSE_ABOVE else _FINE
+    perplexity = min(30, (count - 1) / 3)
+    neighbours_needed = min(count - 1, int(3 * perplexity + 1))
+    neighbours = KNeighborsTransformer(n_neighbors=neighbours_needed, metric="precomputed").fit_transform(distances)
+
+    def embed(start: int) -> TSNE:
+        return _BriefTSNE(
+            perplexity=perplexity,
+            early_exaggeration=EXAGGERATION,
+            learning_rate=effort.rate * count,
+            max_iter=effort.steps,
+            angle=effort.angle,
+            metric="precomputed",
+            init="random",
+            random_state=seed + start,
+        ).fit(neighbours)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(embed, range(starts or effort.starts)))
 
 
 def _agreement(groups: Array, partitions: list[Array], points: _Points) -> list[float]:
@@ -100,11 +131,11 @@ def _agreement(groups: Array, partitions: list[Array], points: _Points) -> list[
 
 
 def _silhouette(points: _Points, labels: Array) -> float:
-    return silhouette_score(points.data, labels, metric=points.metric)
+    return silhouette_score(points.distances, labels, metric="precomputed")
 
 
 def _best_count(tree: Array, points: _Points) -> int:
-    counts = range(2, min(MAX_CLUSTERS, len(points.data) - 1) + 1)
+    counts = range(2, min(MAX_CLUSTERS, len(points.distances) - 1) + 1)
     return max(counts, key=lambda count: _silhouette(points, cut(tree, count)))
 
 
