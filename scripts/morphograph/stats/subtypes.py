@@ -12,7 +12,7 @@ from morphograph.stats.blocks import subject_means
 from morphograph.stats.cohort import codes
 from morphograph.stats.subtypes_description import MARKER_COLUMNS, few_subjects_warning, markers, typical_members
 from morphograph.stats.subtypes_shares import membership, share_tests
-from morphograph.stats.subtypes_space import comparable
+from morphograph.stats.subtypes_space import MAX_FEATURES, comparable
 from morphograph.stats.subtypes_tree import MIN_MEMBERS, grow_tree, leaf_numbers, stabilities
 from morphograph.study.design import Design
 
@@ -96,6 +96,8 @@ def _why_one(values: Array, rng: np.random.Generator) -> str:
 
 def _extended(found: Array, searched: Array, quantiles: Array) -> Array:
     """The rows that were not searched go by a linear discriminant of those that were."""
+    between = pd.DataFrame(quantiles[searched]).groupby(found).mean().var().to_numpy()
+    quantiles = quantiles[:, np.argsort(-between, kind="stable")[:MAX_FEATURES]]
     model = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=RIDGE).fit(quantiles[searched], found)
     numbers = model.predict(quantiles)
     numbers[searched] = found

@@ -28,7 +28,9 @@ def markers(features: pd.DataFrame, ranks: pd.DataFrame, subtypes: Array) -> pd.
     )
 
 
-def _markers_of(subtype: int, features: pd.DataFrame, ranks: pd.DataFrame, subtypes: Array) -> Iterator[tuple]:
+def _markers_of(
+    subtype: int, features: pd.DataFrame, ranks: pd.DataFrame, subtypes: Array
+) -> Iterator[tuple[int, str, float, float, float]]:
     is_member = subtypes == subtype
     members, rest = features[is_member], features[~is_member]
     auc = (ranks[is_member].mean() - (members.count() + 1) / 2) / rest.count()

@@ -1,5 +1,7 @@
 """Tests of the subtypes' shares: those of any feature, but never surer than counting samples allows."""
 
+from itertools import repeat
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -12,7 +14,7 @@ from morphograph.stats.linear import LinearModel
 from morphograph.study.contrasts import contrasts_of
 from morphograph.study.design import Design
 
-COUNTED_ERROR = "error from the counts"
+POOLED_ERROR = "error from the pooled share"
 
 
 def membership(subtypes: Array) -> pd.DataFrame:
@@ -28,33 +30,38 @@ def share_tests(subtypes: Array, design: Design, permutations: int, seed: int) -
     features = membership(subtypes)
     tests = feature_effects(features, design, (), permutations, seed)
     tests.insert(0, "subtype", features.columns.get_indexer(tests["feature"]) + 1)
-    return _with_least_error(tests, _binomial_errors(design, block_means(design, features.to_numpy())))
+    return _with_least_error(tests, _least_errors(design, block_means(design, features.to_numpy())))
 
 
-def _binomial_errors(design: Design, shares: Array) -> pd.DataFrame:
+def _least_errors(design: Design, shares: Array) -> pd.DataFrame:
     """For each contrast and subtype, the estimate's error if all subjects had one share.
 
-    `by_sample` takes the samples as independent draws, and `by_subject` each subject in a condition as a single draw.
+    `by_sample` takes the samples as independent draws, or between subjects their pooled spread if that is more.
+    `by_subject` takes each subject in a condition as a single draw.
     """
     sizes = np.array([len(block.rows) for block in design.blocks])
-    rows = []
+    rows: list[tuple[float, float, float]] = []
     for contrast in contrasts_of(design):
         layout = layout_of(design, contrast)
         model = LinearModel(layout.term, layout.nuisance, layout.subjects, layout.strata())
         if not model.is_estimable:
             rows += [(np.nan, np.nan, np.nan)] * shares.shape[1]
             continue
-        squared_weights, freedom = model.weights**2, model.design_freedom()
-        for share in shares[layout.blocks].mean(axis=0):
-            variances = share * (1 - share) * squared_weights
-            rows.append((np.sqrt(variances @ (1 / sizes[layout.blocks])), np.sqrt(variances.sum()), freedom))
+        own, squared_weights = shares[layout.blocks], model.weights**2
+        of_one_draw = own.mean(axis=0) * (1 - own.mean(axis=0))
+        by_sample = of_one_draw * (squared_weights @ (1 / sizes[layout.blocks]))
+        if len(model.starts) == len(own):
+            pooled = np.square(model.residuals(own)).sum(axis=0) / max(model.residual_freedom, 1)
+            by_sample = np.maximum(by_sample, pooled * squared_weights.sum())
+        by_subject = of_one_draw * squared_weights.sum()
+        rows += zip(np.sqrt(by_sample), np.sqrt(by_subject), repeat(model.design_freedom()))
     return pd.DataFrame(rows, columns=["by_sample", "by_subject", "freedom"])
 
 
 def _with_least_error(tests: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame:
     """A small group often has no member of a subtype by chance, and its spread of 0 then passes for certainty.
 
-    So the binomial error is taken where it gives the wider interval, and where the subjects show no spread at all.
+    So the least error is taken where it gives the wider interval, and where the subjects show no spread at all.
     """
     estimate, upper = tests["estimate"].astype(float), (1 + CONFIDENCE) / 2
     has_no_spread = tests["note"].str.startswith(NO_ERROR) & (errors["by_subject"] > 0)
@@ -67,13 +74,12 @@ def _with_least_error(tests: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame
     is_tested = has_no_spread | tests["p"].notna()
     bonferroni = (p * (is_tested & (tests["same_as"] == "")).sum()).clip(upper=1)
     corrected = {
-        name: np.maximum(tests[name].astype(float), p).mask(has_no_spread, bonferroni)
-        for name in ("q", "p_fwe")
+        name: np.maximum(tests[name].astype(float), p).mask(has_no_spread, bonferroni) for name in ("q", "p_fwe")
     }
     replaced = {"ci_low": estimate - half_width, "ci_high": estimate + half_width, "t": t}
     replaced["df"] = freedom.where(has_no_spread)
     caveats = tests["note"].str.removeprefix(NO_ERROR).str.removeprefix(MODERATED).str.removeprefix("; ")
-    replaced["note"] = (f"{COUNTED_ERROR}; " + caveats).str.removesuffix("; ")
+    replaced["note"] = (f"{POOLED_ERROR}; " + caveats).str.removesuffix("; ")
     return tests.assign(
         p=p.where(is_tested),
         **corrected,

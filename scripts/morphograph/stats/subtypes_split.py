@@ -64,7 +64,7 @@ def refitted_sides(split: Split, drawn: Array, rng: np.random.Generator) -> Arra
     points, sides = split.points[drawn], split.sides[drawn]
     if sides.all() or not sides.any():
         return np.full(len(split.sides), sides.any())
-    if not split.evidence:
+    if split.evidence is None:
         points = split.points[rng.permutation(drawn)[:MAX_REFITTED]]
         again = cut(linkage(points, "ward"), 2)
         new_sides = cdist(split.points, _means(points, again)).argmin(axis=1) == 1

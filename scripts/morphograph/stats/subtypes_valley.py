@@ -33,7 +33,7 @@ _BLURRED_WINDOWS = ndtr((_WIDTH / 2 - _DISTANCE) / (_WIDTH / 6))
 
 
 class Valley(NamedTuple):
-    """Three windows of one `width` along a `direction`. `centres` are those of a heap, the valley and the other heap."""
+    """Three windows of one `width` along a `direction`. Their `centres` lie on a heap, the valley and a heap."""
 
     direction: Array
     centres: Array
