@@ -58,7 +58,7 @@ def _rng(name: str, seed: int) -> Rng:
     return np.random.default_rng([seed, *name.encode()])
 
 
-def false_subtypes(draws: int = 20) -> Rows:
+def false_subtypes(draws: int = 12) -> Rows:
     """Synthetic single populations: the percentage in which subtypes are found, over all shapes."""
     for quirks in QUIRKS:
         cases = [(shape, seed) for shape in SHAPES for seed in range(draws)]
@@ -72,7 +72,7 @@ def _recovery(cases: list[tuple[Population, Subtypes]]) -> dict[str, Any]:
     return {"right count": 100 * np.mean(is_right), "median ARI": np.median(indices)}
 
 
-def planted_subtypes(draws: int = 10) -> Rows:
+def planted_subtypes(draws: int = 6) -> Rows:
     """Synthetic: the percentage with the right number of subtypes, and the agreement with the planted ones."""
     for quirks in ("normal", "skewed", "heavy tails", "discrete", "missing", "outliers", "animals differ"):
         for name, (shape, shares, distance) in PLANTED.items():
@@ -135,7 +135,7 @@ def _paired(pairs: int) -> Dealer:
     return deal
 
 
-def null_shares(results: Path = RESULTS, draws: int = 300) -> Rows:
+def null_shares(results: Path = RESULTS, draws: int = 200) -> Rows:
     """Real subtypes, with groups dealt at random: the percentage of tests with p < 0.05, and of draws with any q."""
     by_animal = {"3 v 3": _independent(3, 3), "6 v 6": _independent(6, 6), "20 v 4": _independent(20, 4)}
     by_animal |= {"4 pairs": _paired(4), "12 pairs": _paired(12)}

@@ -17,7 +17,7 @@ from morphograph.stats.subtypes_valley import Evidence, deepest_valley, held_out
 ALPHA = 0.05
 # In a large cohort the slightest dip is significant.
 MAX_VALLEY_TO_HEAP = 0.75
-SAMPLES_PER_AXIS, MIN_AXES, MAX_AXES = 10, 3, 12
+SAMPLES_PER_AXIS, MIN_AXES, MAX_AXES = 15, 3, 12
 OUTLIER_RADIUS = 1.5
 MAX_REFITTED = 500
 # Were each subject one heap, samples would vary no more within a subject than within a side.
