@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from error_rates import ALPHA, DATA, PERMUTATIONS, _named
+from error_rates import DATA
 from morphograph import effects, measure, read_graph
 from morphograph.config.settings import Classify, Compare
 from morphograph.features import Features, level_without_axon
@@ -22,7 +22,7 @@ from morphograph.learning.scores import score
 from morphograph.stats.cohort import cohort_to_classify
 from morphograph.stats.distances import group_distances
 from morphograph.study.whole_cells import choose_whole_cells
-from null_designs import Draw
+from null_designs import ALPHA, PERMUTATIONS, Draw, named
 
 # The cells of each group, and how many of them keep their axon.
 SIZES, WITH_AXON = (47, 50), (19, 1)
@@ -90,7 +90,7 @@ def no_difference(draws: int = 100) -> Iterator[dict[str, Any]]:
 
 def no_difference_overall(draws: int = 20) -> Iterator[dict[str, Any]]:
     """The same by default settings, for all features together: the percentages with a finding."""
-    design, outcomes = _named(Draw(pd.DataFrame({"group": GROUPS}), np.empty(0), {}))[1], []
+    design, outcomes = named(Draw(pd.DataFrame({"group": GROUPS}), np.empty(0), {}))[1], []
     for seed in range(draws):
         table = tables(_drawn("basket", sum(SIZES), seed))["default"]
         distance = group_distances(table, design, Compare(PERMUTATIONS), seed).distances

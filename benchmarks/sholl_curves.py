@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 import null_designs as designs
-from error_rates import ALPHA, DATA, ON_MICROGLIA, PERMUTATIONS, _named, _rates, _rng
+from error_rates import DATA, ON_MICROGLIA
 from morphograph import InputError, read_graph
 from morphograph.arrays import Array
 from morphograph.features.sholl import choose_step, reach_of, sholl_centre, sholl_crossings
 from morphograph.features.sholl_curves import collect_curves
 from morphograph.stats.curves import CurveEffects, curve_effects
-from null_designs import Cohort, Dealer, Draw
+from null_designs import ALPHA, PERMUTATIONS, Cohort, Dealer, Draw, named, rates, seeded
 
 
 @cache
@@ -56,11 +56,11 @@ DESIGNS = ON_MICROGLIA | {
 
 
 def _tested(draw: Draw, seed: int) -> CurveEffects:
-    return curve_effects({"all": pd.DataFrame(draw.values)}, _named(draw)[1], PERMUTATIONS, seed)
+    return curve_effects({"all": pd.DataFrame(draw.values)}, named(draw)[1], PERMUTATIONS, seed)
 
 
 def _null_outcome(name: str, dealer: Dealer, seed: int) -> dict[str, Any]:
-    found = _tested(dealer(microglia(), _rng(name, seed)), seed)
+    found = _tested(dealer(microglia(), seeded(name, seed)), seed)
     intervals = found.differences.dropna(subset="ci_low")
     covered = (intervals["ci_low"] <= 0) & (intervals["ci_high"] >= 0)
     return {"any p_fwe": (found.tests["p"] < ALPHA).any(), "cover": covered.mean()}
@@ -69,7 +69,7 @@ def _null_outcome(name: str, dealer: Dealer, seed: int) -> dict[str, Any]:
 def null_curves() -> Iterator[dict[str, Any]]:
     """Percentages of draws in which any contrast's curve differs, and of intervals at a radius that cover."""
     for name, dealer in DESIGNS.items():
-        yield {"design": name, **_rates(partial(_null_outcome, name, dealer))}
+        yield {"design": name, **rates(partial(_null_outcome, name, dealer))}
 
 
 def planted_curves(draws: int = 100) -> Iterator[dict[str, Any]]:
@@ -79,7 +79,7 @@ def planted_curves(draws: int = 100) -> Iterator[dict[str, Any]]:
     for name, (planted, loss) in product(("3 v 3 of one treatment", "6 v 6"), losses.items()):
         p = []
         for seed in range(draws):
-            draw = DESIGNS[name](microglia(), _rng(name, seed))
+            draw = DESIGNS[name](microglia(), seeded(name, seed))
             is_second = (draw.sheet["group"] == "b").to_numpy()[:, None]
             p.append(_tested(draw._replace(values=draw.values * (1 - is_second * loss)), seed).tests["p"].item())
         yield {"design": name, "loss": planted, "found": 100 * np.mean(np.array(p) < ALPHA)}

@@ -347,7 +347,11 @@ properties:
               type: [integer, 'null']
               minimum: 2
               default: null
-            starts: {type: integer, minimum: 1, maximum: 100, default: 5}
+            starts:
+              type: [integer, 'null']
+              minimum: 1
+              maximum: 100
+              default: null
           default: {}
         classify:
           kinds: [swc, mask, network, table, warp]

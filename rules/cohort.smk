@@ -37,6 +37,25 @@ rule compare_groups:
         "../scripts/cohort/compare_groups.py"
 
 
+rule correct_cohort:
+    """The comparisons of all feature tables together, with one family-wise p across all that was tested."""
+    input:
+        unpack(plan.inputs("correct_cohort")),
+    output:
+        **plan.outputs("correct_cohort"),
+    log:
+        plan.log("correct_cohort"),
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("correct_cohort", 1000, 15),
+        runtime=plan.growing("correct_cohort", 10),
+    params:
+        task=plan.task("correct_cohort"),
+    script:
+        "../scripts/cohort/correct_cohort.py"
+
+
 rule gromov_wasserstein:
     """A share of the pairwise Gromov-Wasserstein distances."""
     input:

@@ -134,6 +134,8 @@ def test_the_workflow_recovers_the_difference_in_dendrites(tmp_path):
     assert (found.loc[["total_length", "sholl_area"], "estimate"] > 0).all()
     assert not {"n_tips", "n_edges", "n_stems", "sholl_peak"} & set(found.index)
 
+    assert read_table(results / "correlations/full/extended.tsv").filter(like="axon_").columns.empty
+
     curves = read_table(results / "sholl.tsv").set_index(["neurite", "sample", "radius"])["crossings"]
     assert curves["all"].equals(curves["dendrite"])
     assert curves["all"].groupby("sample").max().tolist() == features["sholl_peak"].tolist()

@@ -158,7 +158,19 @@ def test_clusters_have_one_sign_and_their_local_peaks(tmp_path):
     t = np.array([3, 5, 4, 6, -4, -5, 0, 9.0])
     parcels, _ = parcellation(tmp_path, np.arange(1, 9).reshape(8, 1, 1))
     tests = pd.DataFrame({"t": t, "p_tfce": np.where(t, 0.01, 1), "parcel": range(1, 9), "region": list("ABBBCCCD")})
-    others = "x y z estimate ci_low ci_high percent percent_low percent_high p_fwe p_study".split()
+    others = [
+        "x",
+        "y",
+        "z",
+        "estimate",
+        "ci_low",
+        "ci_high",
+        "percent",
+        "percent_low",
+        "percent_high",
+        "p_fwe",
+        "p_study",
+    ]
     tests = tests.assign(contrast="b - a", voxels=1, **dict.fromkeys(others, 0))
     found = clusters_and_peaks(tests, parcels.touching, parcels.voxel_volume, 0.05)
     assert found[["cluster", "direction", "parcels", "regions", "parcel"]].to_numpy().tolist() == [

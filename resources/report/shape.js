@@ -22,7 +22,7 @@ export class Shapes {
     return Boolean(this.data.drawings[sample]);
   }
 
-  async lines({ starts, corner, step }, level) {
+  async lines({ starts, box: corner, step }, level) {
     const { x, y, kinds } = await this.load();
     const lines = this.data.neurites.map(() => ({ x: [], y: [] }));
     for (let k = starts[level]; k < starts[level + 1]; k++) {

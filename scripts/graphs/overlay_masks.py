@@ -20,8 +20,9 @@ with running(snakemake) as job:
     mask_of, index = lru_cache(1)(lambda row: load_mask(members[row].path, members[row].own(reading))), {}
     for batch in snakemake.input.graphs:
         for name, graph in job.each(load_levels(batch).get("full", {}), kept):
-            index[name] = f"overlays/{file_name(name)}.png"
             mask = mask_of(row_of(name, reading))
-            picture = draw_overlay(mask.pixels, mask.spacing, graph, crop=reading.objects == "each")
-            picture.save(job.claim(job.folder / index[name]), bits=2)
+            picture, box = draw_overlay(mask.pixels, mask.spacing, graph, crop=reading.objects == "each")
+            file = f"overlays/{file_name(name)}.png"
+            picture.save(job.claim(job.folder / file), bits=2)
+            index[name] = {"file": file, "box": box}
     write_text(snakemake.output.index, json.dumps(index))

@@ -133,7 +133,7 @@ class Cluster:
     """Embedding and clustering."""
 
     clusters: int | None = setting(None, minimum=2)
-    starts: int = setting(5, minimum=1, maximum=100)
+    starts: int | None = setting(None, minimum=1, maximum=100)
 
 
 @dataclass(frozen=True)

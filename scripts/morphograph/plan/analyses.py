@@ -16,6 +16,8 @@ from morphograph.study.estimability import size_problems
 
 # Analyses of larger cohorts ask for several threads.
 LARGE_COHORT, THREADS_OF_LARGE = 1000, 4
+# Subtypes are looked for in the first of these sets that is there.
+RICHEST_FIRST = ("aligned", "extended", "summary37", "invariant")
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Measured:
     tables: dict[str, Output] = field(default_factory=dict)
     distances: list[Output] = field(default_factory=list)
     clouds: Output | None = None
+    curve_tests: Output | None = None
 
 
 def possible_analyses(settings: Analysing, design: Design) -> list[str]:
@@ -39,19 +42,25 @@ def analysis_problems(settings: Analysing, study: Study, design: Design) -> Iter
     if "compare" not in settings.analyses or not is_designed:
         return
     if design.has_contrast:
-        yield from size_problems(design, every_group_needed=False)
+        yield from size_problems(design, single_cases=False)
     elif study.covariates or study.interaction:
         yield "there is nothing to estimate: `covariates` and `interaction` need two groups or a `predictor`."
 
 
 class AnalysisPlanner:
-    """`tables` are the result tables by name; `correlations` are those of the full level, by feature set."""
+    """`tables` are the result tables by name; `correlations` are those of the full level, by feature set.
 
-    def __init__(self, jobs: JobList, settings: Analysing, design: Design, final_design: Output, seed: int) -> None:
-        self.jobs, self.settings, self.design, self.final_design, self.seed = jobs, settings, design, final_design, seed
+    `subtypes` is an output of the job that writes the subtypes' tables.
+    """
+
+    def __init__(self, jobs: JobList, settings: Analysing, design: Design, check: Job, seed: int) -> None:
+        self.jobs, self.settings, self.design, self.seed = jobs, settings, design, seed
+        self.final_design, self.qc = check["design"], check["table"]
         self.threads = THREADS_OF_LARGE if len(design) > LARGE_COHORT else 1
         self.tables: dict[str, Output] = {}
         self.correlations: dict[str, Output] = {}
+        self.subtypes: Output | None = None
+        self._compared: list[Job] = []
         self._parts: dict[str, list[Output]] = {}
         self._full_tables: dict[str, Output] = {}
 
@@ -66,12 +75,19 @@ class AnalysisPlanner:
         for analysis in possible:
             if analysis != "classify" or not training:
                 planners[analysis](levels, order)
+        if self._compared:
+            self._correct(levels["full"].curve_tests)
         if training:
             self._classify_new(training)
         if "classify" in possible and self.settings.classify.paper_grid:
             self._search_grid(levels)
         for table, parts in self._parts.items():
             self.gather(table, parts)
+
+    @property
+    def files(self) -> dict[str, Any]:
+        """What the report is told besides the tables."""
+        return {"correlations": self.correlations} | ({"subtypes": self.subtypes} if self.subtypes else {})
 
     def gather(self, table: str, parts: list[Output]) -> None:
         """One tidy table from the parts that jobs write."""
@@ -103,17 +119,24 @@ class AnalysisPlanner:
                 job = self._add(
                     "compare_groups",
                     {"level": level, "feature_set": name},
-                    {"features": table},
+                    {"features": table, "qc": self.qc},
                     self.settings.compare,
                     params={"primary": self.settings.features.primary},
                 )
-                if self.design.pairs:
-                    self._collect("distances", job["distances"])
-                self._collect("differences", job["differences"])
+                self._compared.append(job)
                 if level == "full":
                     self.correlations[name] = job["correlations"]
 
+    def _correct(self, curves: Output | None) -> None:
+        inputs: dict[str, Any] = {
+            name: [job[name] for job in self._compared] for name in ("differences", "searches", "distances", "threats")
+        }
+        inputs |= {name: own for name, own in {"curves": curves, "subtypes": self.subtypes}.items() if own}
+        job = self.jobs.add("correct_cohort", inputs=inputs)
+        self.tables |= {name: job[name] for name in job.outputs}
+
     def _cluster(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
+        richest = next((name for name in (*RICHEST_FIRST, *self._full_tables) if name in self._full_tables), None)
         for level, measured in levels.items():
             for name in order:
                 is_matrix = name == GROMOV_WASSERSTEIN
@@ -121,7 +144,11 @@ class AnalysisPlanner:
                     continue
                 data = {"distances": measured.distances} if is_matrix else {"features": measured.tables[name]}
                 keys = {"level": level, "feature_set": name}
-                job = self._add("cluster", keys, data, self.settings.cluster, threads=self.threads)
+                finds_subtypes = (level, name) == ("full", richest)
+                params = {"subtype_permutations": self.settings.compare.permutations if finds_subtypes else None}
+                job = self._add("cluster", keys, data, self.settings.cluster, params=params, threads=self.threads)
+                if finds_subtypes:
+                    self.subtypes = job["clustering"]
                 self._collect("clustering", job["clustering"])
                 self._collect("embedding", job["embedding"])
 

@@ -133,18 +133,20 @@ class GraphDataset(Dataset):
             },
         )
         design, full = check["design"], {batch: job["graphs"] for batch, job in readers.items()}
-        analyses = AnalysisPlanner(jobs, settings.analysing, self.checked.design, design, self.run.seed)
+        analyses = AnalysisPlanner(jobs, settings.analysing, self.checked.design, check, self.run.seed)
         stores = {"full": full, "reduced": self._plan_reduction(jobs, full, design, analyses)}
         measuring = MeasuringPlanner(jobs, settings, stores, design)
         levels = self._plan_levels(measuring, batches)
         if settings.measuring.branch_table:
             analyses.gather("branches", self._plan_branches(jobs, full, design))
+        curves = measuring.sholl_tables(self.run.seed)
+        levels["full"].curve_tests = curves.get("sholl_tests")
         analyses.plan(levels, settings.measuring.feature_sets, training_of(self))
         files = {
             "design": design,
-            "tables": {"qc": check["table"], **analyses.tables, **measuring.sholl_tables(self.run.seed)},
+            "tables": {"qc": check["table"], **analyses.tables, **curves},
             "features": levels["full"].tables,
-            "correlations": analyses.correlations,
+            **analyses.files,
             "graphs": {store: list(graphs.values()) for store, graphs in stores.items()},
         }
         if measuring.survey:

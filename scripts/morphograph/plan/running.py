@@ -29,6 +29,7 @@ LIBRARIES = {
     "scikit-image": "skimage",
     "skan": "skan",
     "imbalanced-learn": "imblearn",
+    "PoreSpy": "porespy",
     "POT": "ot",
     "nibabel": "nibabel",
     "PyTorch": "torch",

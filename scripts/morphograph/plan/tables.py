@@ -100,8 +100,8 @@ class TableDataset(Dataset):
             params={"study": study._replace(notices=notices), "features": self._headings},
             megabytes=os.path.getsize(self.settings.table or "") / 1e6,
         )
-        analyses = AnalysisPlanner(jobs, self.settings.analysing, self.checked.design, reader["design"], self.run.seed)
+        analyses = AnalysisPlanner(jobs, self.settings.analysing, self.checked.design, reader, self.run.seed)
         tables = {TABLE_SET: reader["features"]}
         analyses.plan({"full": Measured(tables)}, [TABLE_SET], training_of(self))
         files = {"design": reader["design"], "tables": {"qc": reader["table"], **analyses.tables}, "features": tables}
-        self.plan_report(jobs, files | {"correlations": analyses.correlations})
+        self.plan_report(jobs, files | analyses.files)

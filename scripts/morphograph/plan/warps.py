@@ -83,7 +83,7 @@ class WarpDataset(Dataset):
 
     def design_problems(self, design: Design, members: list[Member]) -> Iterator[str]:
         """A group too small for tests is still compared with the reference, subject by subject."""
-        yield from size_problems(design, every_group_needed=True)
+        yield from size_problems(design, single_cases=True)
         graphs = self.settings.warps.sparse_graphs
         for name in (graphs and graphs.samples) or ():
             if name not in design.samples:
@@ -104,7 +104,7 @@ class WarpDataset(Dataset):
             tables |= {name: job[name] for name in job.outputs}
         if classify := self.settings.warps.classify:
             settings = Analysing(analyses=("classify",), classify=classify)
-            analyses = AnalysisPlanner(jobs, settings, self.checked.design, tested.design, self.run.seed)
+            analyses = AnalysisPlanner(jobs, settings, self.checked.design, tested.check, self.run.seed)
             analyses.plan({"full": Measured({VOLUMES: tables[VOLUMES]})}, [VOLUMES])
             tables |= analyses.tables
         files = {

@@ -34,6 +34,16 @@ class Link(NamedTuple):
     target: Any
 
 
+def to_sample(row: Any) -> Link:
+    """From a table's row to its sample."""
+    return Link("sample", row.sample)
+
+
+def to_feature(row: Any) -> Link:
+    """From a row of tests to its plot."""
+    return Link("feature", {"feature": row.feature, "contrast": row.contrast})
+
+
 class Finding(NamedTuple):
     """A sentence of the first screen, with what threatens it."""
 

@@ -15,6 +15,8 @@ from morphograph.study.design import load_design
 
 # Findings on features are counted at this rate.
 ALPHA = 0.05
+UNNAMED_UNIT = "units"
+_PLURALS = {"animal": "animals", "mouse": "mice", "rat": "rats", "patient": "patients", "donor": "donors"}
 
 
 class Results:
@@ -78,11 +80,18 @@ class Results:
         units = set(self.kept.get("unit", ()))
         if len(units) == 1 and units <= set(SPELLINGS):
             return str(units.pop()).replace(MICROMETRES, "\N{MICRO SIGN}m")
-        return PIXELS if self.is_image and (self.kept["pixel"] == 1).all() else "units"
+        return PIXELS if self.is_image and (self.kept["pixel"] == 1).all() else UNNAMED_UNIT
+
+    @property
+    def noun(self) -> str:
+        """What the samples are, in the plural."""
+        return {"swc": "cells", "warp": "scans"}.get(self.settings.kind, "samples")
 
     @property
     def independent(self) -> str:
         """What counts as independent, in the plural."""
-        if self.design.subject_column or self.settings.kind == "warp":
+        if column := self.design.subject_column:
+            return _PLURALS.get(column.partition("_")[0], "subjects")
+        if self.settings.kind == "warp":
             return "subjects"
-        return "fields" if self.settings.reading.objects == "each" else "samples"
+        return "fields" if self.settings.reading.objects == "each" else self.noun

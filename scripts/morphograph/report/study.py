@@ -70,9 +70,7 @@ def notices(page: Page, results: Results) -> None:
     """Exclusions, and whatever else the jobs have noted, go to the top. Exclusions are also listed in this section."""
     qc = results.table("qc")
     excluded = qc[qc["status"] != "ok"]
-    if excluded.empty:
-        page.text("No sample was excluded.")
-    else:
+    if len(excluded):
         page.notices.append(f"Excluded {len(excluded):,} of {len(qc):,} samples; qc.tsv has each reason.")
         page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
         page.table(
@@ -115,7 +113,7 @@ def model_sentences(results: Results, what: str, tests: pd.DataFrame, moderated:
         gaps = " Where repeated measures were unbalanced, they were weighted as by a random intercept for the subject."
     return (
         f"{what.capitalize()}{averaged} was fitted by a linear model of {', '.join(terms)}{adjusted}, with CR2 errors "
-        f"clustered by {results.independent[:-1]} and Satterthwaite's degrees of freedom"
+        f"clustered by {'subject' if design.subject_column else results.independent[:-1]} and Satterthwaite's degrees of freedom"
         f"{', the variances moderated across features as in limma' if moderated else ''}.{gaps} "
         f"{_corrections(tests['relabellings'].dropna(), results.independent)}"
     )

@@ -11,6 +11,7 @@ from morphograph.arrays import Array
 from morphograph.config.definitions import family_of
 from morphograph.errors import StrPath, reading
 from morphograph.io.tables import labelled, read_table, write_table
+from morphograph.stats.axons import partial_axon_columns
 from morphograph.stats.blocks import subject_means
 from morphograph.study.design import Design
 from morphograph.study.feature_choice import not_excluded
@@ -40,8 +41,8 @@ class Cohort:
         return replace(self, values=self.values[:, keep], features=self.features[keep])
 
     def informative(self) -> "Cohort":
-        """With only the `informative_columns`."""
-        return self.columns(informative_columns(self.values))
+        """With only the `informative_columns`, and without those of an axon that many lack."""
+        return self.columns(informative_columns(self.values) & ~partial_axon_columns(self.values, self.features))
 
     @property
     def families(self) -> Array:

@@ -65,7 +65,7 @@ def _one_curve(curve: pd.DataFrame, design: Design, permutations: int, seed: int
     families = np.append(np.where(is_counted, _RADII, _NOT_COUNTED), np.full(len(bands), _BANDS))
     values = np.column_stack([values, *bands])
     means, units = block_means(design, values), within_variances(design, values)
-    table = effects_in_columns(means, design, permutations, seed, families, units)
+    table = effects_in_columns(means, design, permutations, seed, families, units).table
     is_seldom = families[table["column"].to_numpy(int)] == _NOT_COUNTED
     table.loc[is_seldom, ["ci_low", "ci_high", "p", "note"]] = [np.nan, np.nan, np.nan, SELDOM_CROSSED]
 

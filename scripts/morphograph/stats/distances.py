@@ -8,6 +8,7 @@ import pandas as pd
 from morphograph.arrays import Array
 from morphograph.config.settings import Compare
 from morphograph.io.tables import labelled, stack
+from morphograph.stats.axons import partial_axon_columns
 from morphograph.stats.blocks import layout_of
 from morphograph.stats.cohort import informative_columns, on_unit_range
 from morphograph.stats.corrections import holm
@@ -41,7 +42,7 @@ def group_distances(features: pd.DataFrame, design: Design, settings: Compare, s
     features = features.iloc[list(design.tested)]
     design = design.take(design.tested)
     values = features.to_numpy(float)
-    used = informative_columns(values)
+    used = informative_columns(values) & ~partial_axon_columns(values, features.columns.to_numpy())
     if not used.any():
         return Distances(*(pd.DataFrame(columns=c) for c in (DISTANCE_COLUMNS, DESCRIPTIVE_COLUMNS, ["feature"])))
     scaled = on_unit_range(without_covariates(values[:, used], design))

@@ -8,7 +8,7 @@ import pandas as pd
 from morphograph.config.definitions import family_of
 from morphograph.stats.blocks import block_means, within_variances
 from morphograph.stats.copies import near_copies
-from morphograph.stats.engine import effects_in_columns
+from morphograph.stats.engine import Tests, effects_in_columns
 from morphograph.study.design import Design
 from morphograph.study.feature_choice import selected
 
@@ -25,6 +25,18 @@ def feature_effects(
     seed: int,
     feature_set: str | None = None,
 ) -> pd.DataFrame:
+    """The table of `feature_tests`."""
+    return feature_tests(features, design, primary, permutations, seed, feature_set).table
+
+
+def feature_tests(
+    features: pd.DataFrame,
+    design: Design,
+    primary: Sequence[str],
+    permutations: int,
+    seed: int,
+    feature_set: str | None = None,
+) -> Tests:
     """A row for each contrast and feature. `features` has the design's samples as its rows, in order.
 
     `primary` names features or families.
@@ -37,7 +49,7 @@ def feature_effects(
     is_copy = stands_for != np.arange(len(names))
     corrected_with = np.where(is_copy, _NOT_COUNTED, is_primary)
     units = within_variances(design, values)
-    table = effects_in_columns(block_means(design, values), design, permutations, seed, corrected_with, units).table
+    table, searches = effects_in_columns(block_means(design, values), design, permutations, seed, corrected_with, units)
     column = table.pop("column").to_numpy(int)
     # A copy is no more of a finding than its original, nor than its own p allows.
     original = np.arange(len(table)) - column + stands_for[column]
@@ -49,4 +61,10 @@ def feature_effects(
         same_as=np.where(is_copy, names[stands_for], "")[column],
         family=np.array([family_of(name, feature_set) for name in names], object)[column],
     )
-    return table[LEADING + TRAILING]
+    with_copies = {
+        name: own._replace(
+            evidence=own.evidence[original], p_fwe=np.maximum(own.p_fwe[original], table["p"].to_numpy(float))
+        )
+        for name, own in searches.items()
+    }
+    return Tests(table[LEADING + TRAILING], with_copies)

@@ -110,7 +110,7 @@ def effects(
         problems.append(
             "there is nothing to estimate: name a `group` column with two groups or more, or a `predictor`."
         )
-    elif found := [*size_problems(design, every_group_needed=False)] or [*model_problems(design)]:
+    elif found := [*size_problems(design, single_cases=False)] or [*model_problems(design)]:
         problems += found
     if problems:
         raise ProblemsError(problems)

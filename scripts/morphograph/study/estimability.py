@@ -48,9 +48,9 @@ class _Span:
         return residual, sum(map(mul, residual, residual)) / total
 
 
-def size_problems(design: Design, every_group_needed: bool) -> Iterator[str]:
-    """Too few subjects. One contrast to estimate is enough, or with `every_group_needed` a reference group."""
-    least = MIN_SUBJECTS if every_group_needed else 2
+def size_problems(design: Design, single_cases: bool) -> Iterator[str]:
+    """Too few subjects. One contrast to estimate is enough, or with `single_cases` a reference group."""
+    least = MIN_SUBJECTS if single_cases else 2
     remedy = "Add subjects"
     if design.subject_column:
         remedy = f"Subjects are the values of '{design.subject_column}'; if that is wrong, set `subject`. Else add some"
@@ -61,7 +61,7 @@ def size_problems(design: Design, every_group_needed: bool) -> Iterator[str]:
             yield f"there is nothing to estimate from {counted(count, 'subject')}. {remedy}."
         return
     sizes = {group: design.count_subjects(group) for pair in design.pairs for group in pair}
-    if every_group_needed:
+    if single_cases:
         for group, size in sizes.items():
             if size < (least if group == design.pairs[0][0] else 1):
                 yield (

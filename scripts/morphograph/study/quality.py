@@ -44,7 +44,7 @@ def save_quality(
         log.warning(notice)
     kept = design_of_kept(study.design, records)
     _note_untested(kept)
-    if must_be_testable and (problems := [*size_problems(kept, every_group_needed=True)] or [*model_problems(kept)]):
+    if must_be_testable and (problems := [*size_problems(kept, single_cases=True)] or [*model_problems(kept)]):
         raise ProblemsError([f"without the excluded samples and exact copies, {problem}" for problem in problems])
     records = with_flags(records, kept)
     for sentence in flag_summary(records, kept):

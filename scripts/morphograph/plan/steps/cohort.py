@@ -14,7 +14,7 @@ from morphograph.plan.steps.step import (
 )
 
 GATHERED_TABLES = (
-    *("distances", "differences", "clustering", "embedding", "importances", "predictions", "svm_grid"),
+    *("clustering", "embedding", "importances", "predictions", "svm_grid"),
     *("families", "reduction", "branches"),
 )
 _MODEL = "work/classify/{level}/{feature_set}/{model}"
@@ -39,8 +39,13 @@ STEPS = {
         {
             "distances": _per_set("distances"),
             "differences": _per_set("differences"),
+            "threats": _per_set("threats"),
+            "searches": "work/searches/{level}/{feature_set}.npz",
             "correlations": "correlations/{level}/{feature_set}.tsv",
         },
+    ),
+    "correct_cohort": Step(
+        "cohort", COMPARING, {name: f"{name}.tsv" for name in ("differences", "distances", "threats", "verdict")}
     ),
     "gromov_wasserstein": Step("cohort", CLUSTERING, {"distances": "work/gromov_wasserstein/{level}/{part}.npz"}),
     "cluster": Step("cohort", CLUSTERING, {"clustering": _per_set("clustering"), "embedding": _per_set("embedding")}),

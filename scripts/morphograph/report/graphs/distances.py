@@ -1,4 +1,4 @@
-"""The finding and the section on the morphological distance between groups."""
+"""The section on the morphological distance between groups."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import pandas as pd
 
 from morphograph.io.tables import read_table
 from morphograph.report.graphs import charts
-from morphograph.report.graphs.effects import leading_set
+from morphograph.report.graphs.cohort import CohortView
 from morphograph.report.page import Page
 from morphograph.report.results import ALPHA, Results
 from morphograph.report.style import heat_map
@@ -24,25 +24,26 @@ COLUMNS = {
 }
 
 
-def add(page: Page, results: Results) -> None:
-    """Add the finding and the section."""
-    distances, differences = results.table("distances", "full"), results.table("differences", "full")
+def add(page: Page, cohort: CohortView) -> None:
+    """Add the section."""
+    results = cohort.results
+    distances = results.table("distances", "full")
     if distances.empty:
         return
     sets = list(distances["feature_set"].unique())
-    name = leading_set(differences[differences["feature_set"].isin(sets)])
-    own = distances[distances["feature_set"] == name]
-    page.findings.append(_finding(own, name, results))
-    page.section("Group distances")
+    name = max(sets, key=lambda own: results.features[own].shape[1])
+    findings = [_finding(distances[distances["feature_set"] == own], own, results) for own in sets]
+    page.section("Group distances", " ".join(dict.fromkeys(findings)))
+    page.fold()
     adjusted = " The features are first adjusted for the covariates." if results.design.covariates else ""
     page.text(
         "MD is the length of the vector of Wasserstein distances between two groups, one for each feature, with "
-        "correlated features weighed down. Two samples of one population also have an MD above zero, so read it "
-        f"beside its mean under relabelling.{adjusted}"
+        "correlated features weighed down. Two samples of one population also have an MD above zero, the more so the "
+        f"smaller they are, so read it beside its mean under relabelling. Its p is for one feature set alone.{adjusted}"
     )
-    figure = charts.distance_map(own, results.groups)
-    page.figure("distances", figure, f"Morphological distance on '{name}'; * marks Holm p < {ALPHA}.")
-    page.table(distances, COLUMNS, "Every pair that was compared (distances.tsv).")
+    figure = charts.distance_map(distances[distances["feature_set"] == name], results.groups)
+    page.figure("distances", figure, f"Morphological distance beyond chance, on '{name}'; * marks Holm p < {ALPHA}.")
+    page.table("distances", distances, COLUMNS, "Every pair that was compared (distances.tsv).")
     _by_feature(page, results, sets[0])
 
 
@@ -55,19 +56,13 @@ def _finding(pairs: pd.DataFrame, feature_set: str, results: Results) -> str:
             f"so few relabellings that the smallest possible p is {pairs['p_smallest'].min():.2g}."
         )
     if len(pairs) == 1:
-        verdict = "differ" if far.p < ALPHA else "were not shown to differ"
-        return (
-            f"{far.group_a} and {far.group_b} {verdict} in overall shape ('{feature_set}' features: {_figures(far)})."
-        )
-    found = testable[testable["p"] < ALPHA]
-    sentence = (
-        f"{len(found)} of {len(testable)} pairs of groups were shown to differ in overall shape ('{feature_set}' "
-        f"features, Holm p < {ALPHA}). Farthest apart beyond chance are {far.group_a} and {far.group_b} "
-        f"({_figures(far)})."
+        return f"On '{feature_set}', {_figures(far)}."
+    untestable = len(pairs) - len(testable)
+    beyond = f" ({untestable} more cannot reach it with so few {results.independent})" if untestable else ""
+    return (
+        f"On '{feature_set}', {(testable['p'] < ALPHA).sum()} of {len(testable)} pairs have Holm p < {ALPHA}{beyond}; "
+        f"farthest apart beyond chance are {far.group_a} and {far.group_b} ({_figures(far)})."
     )
-    if untestable := len(pairs) - len(testable):
-        sentence += f" For {untestable} more, the test cannot reach {ALPHA} with so few {results.independent}."
-    return sentence
 
 
 def _figures(pair: Any) -> str:

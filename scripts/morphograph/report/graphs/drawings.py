@@ -1,6 +1,7 @@
 """Pictures of the graphs themselves."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,18 +13,46 @@ from morphograph.report.style import look, panels, short
 ROSE_BINS = 36
 
 
+class Neurite(NamedTuple):
+    """How a neurite type is drawn."""
+
+    name: str
+    colour: str
+
+
+NEURITES = (
+    Neurite("untyped", "#33404d"),
+    Neurite("axon", "#d55e00"),
+    Neurite("dendrite", "#0072b2"),
+    Neurite("apical", "#009e73"),
+)
+_SWC_CODES = (2, 3, 4)
+
+
+def neurite_of_steps(graph: ShapeGraph) -> Array:
+    """Each step's place in NEURITES."""
+    types = np.zeros(len(graph.step_starts), int) if graph.step_types is None else graph.step_types
+    return np.select([types == code for code in _SWC_CODES], [1, 2, 3], 0)
+
+
+def in_plane(graph: ShapeGraph, view: ShapeGraph) -> Array:
+    """The points in 2D. A stack is seen along z, like its overlay, and other 3D where `view` extends most."""
+    return graph.points[:, :2] if graph.dim == 2 or "pixel" in view.info else graph.points @ view.principal.axes[:, :2]
+
+
 def _flat(graph: ShapeGraph, view: ShapeGraph) -> Array:
-    """Branches as one line broken by NaN: 2D as it is, 3D in the plane where `view` extends most."""
-    points = graph.points - (view.points.min(axis=0) + view.points.max(axis=0)) / 2
-    if graph.dim == 3:
-        own = view.points @ view.principal[1][:, :2]
-        points = graph.points @ view.principal[1][:, :2] - (own.min(axis=0) + own.max(axis=0)) / 2
+    """Branches as one line broken by NaN, about the centre of `view`."""
+    own = in_plane(view, view)
+    points = in_plane(graph, view) - (own.min(axis=0) + own.max(axis=0)) / 2
     return np.insert(points, graph.offsets[1:-1], np.nan, axis=0)
 
 
-def _draw_row(axes: list[Any], lines: list[Array], colour: str, unit: str, is_image: bool) -> None:
-    """At one scale, with a bar under the first."""
-    reach = 1.04 * max(np.nanmax(np.abs(line)) for line in lines)
+def _reach(lines: Iterable[Array]) -> float:
+    return 1.04 * max(np.nanmax(np.abs(line)) for line in lines)
+
+
+def _draw_row(axes: list[Any], lines: list[Array], reach: float, colour: str, unit: str, is_image: bool) -> None:
+    """Out to `reach`, with a bar under the first."""
     for own, line in zip(axes, lines, strict=False):
         own.plot(
             line[:, 0],
@@ -52,10 +81,12 @@ def _rows(rows: int, columns: int) -> tuple[Figure, list[list[Any]]]:
 
 
 def gallery(groups: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:
-    """A row of graphs for each group."""
+    """A row of graphs for each group, all at one scale."""
     figure, grid = _rows(len(groups), max(map(len, groups.values())))
+    lines = {group: [_flat(graph, graph) for graph in graphs.values()] for group, graphs in groups.items()}
+    reach = _reach(line for own in lines.values() for line in own)
     for index, (axes, (group, graphs)) in enumerate(zip(grid, groups.items(), strict=True)):
-        _draw_row(axes, [_flat(graph, graph) for graph in graphs.values()], look(index, group)[0], unit, is_image)
+        _draw_row(axes, lines[group], reach, look(index, group)[0], unit, is_image)
         axes[0].set_ylabel(short(group, 22), weight="bold")
         for own, name in zip(axes, graphs, strict=False):
             own.set_title(short(name, 24), size=7, pad=2)
@@ -66,7 +97,8 @@ def strips(samples: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool)
     """A row of levels for each sample."""
     figure, grid = _rows(len(samples), max(map(len, samples.values())))
     for axes, (name, levels) in zip(grid, samples.items(), strict=True):
-        _draw_row(axes, [_flat(graph, levels["full"]) for graph in levels.values()], look(0)[0], unit, is_image)
+        lines = [_flat(graph, levels["full"]) for graph in levels.values()]
+        _draw_row(axes, lines, _reach(lines), look(0)[0], unit, is_image)
         axes[0].set_ylabel(short(name, 22))
         for own, (level, graph) in zip(axes, levels.items(), strict=True):
             own.set_title(f"{level}: {graph.n_nodes:,} nodes", size=8, pad=2)

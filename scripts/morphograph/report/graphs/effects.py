@@ -1,147 +1,111 @@
-"""The findings and the section on the effect in each feature."""
-
-from typing import Any
+"""The section on the effect in each feature."""
 
 import pandas as pd
 
+from morphograph.config.definitions import FAMILIES
 from morphograph.errors import counted, listing
-from morphograph.report import study
-from morphograph.report.graphs import effect_charts
-from morphograph.report.page import Page, cell_text
-from morphograph.report.results import ALPHA, Results
-from morphograph.study.contrasts import MIN_SUBJECTS
+from morphograph.report.browsing import Browser
+from morphograph.report.effect_charts import Panel, forest, subject_plots
+from morphograph.report.graphs.cohort import CohortView
+from morphograph.report.graphs.findings import LEADING
+from morphograph.report.page import Page, to_feature
+from morphograph.report.results import ALPHA
 
-# With more contrasts than this, one finding speaks for all.
-MAX_SPELT_OUT, TABLE_ROWS, PANELS = 6, 20, 8
-NAMED_FEATURES = 3
+FOREST_ROWS, OF_EACH_FAMILY = 30, 3
 COLUMNS = {
-    "feature": "Feature",
-    "contrast": "Contrast",
+    "title": "Feature",
+    "comparison": "Comparison",
     "estimate": "Estimate",
     "ci_low": "95% from",
     "ci_high": "to",
+    "unit": "Unit",
     "hedges_g": "g",
-    "n_a": "n A",
-    "n_b": "n B",
     "p": "p",
     "q": "q",
-    "p_fwe": "Family-wise p",
+    "p_study": "Corrected p",
 }
 
 
-def strongest_first(differences: pd.DataFrame) -> pd.DataFrame:
-    """The tested rows without near-copies: primary features first, and then by q and p."""
-    tested = differences[differences["q"].notna() & (differences["same_as"] == "")]
-    return tested.sort_values(["primary", "q", "p"], ascending=[False, True, True], kind="stable")
-
-
-def leading_set(differences: pd.DataFrame) -> str:
-    """The feature set that the findings rest on: the one with most primary features, or else with most features.
-
-    It is chosen before any result is looked at, so that it is no search.
-    """
-    sizes = differences.groupby("feature_set", sort=False)["primary"].agg(["sum", "size"])
-    return str(sizes.sort_values(["sum", "size"], ascending=False, kind="stable").index[0])
-
-
-def add(page: Page, results: Results) -> None:
-    """Add the findings and the section."""
-    differences = results.table("differences", "full")
-    if differences.empty:
+def add(page: Page, cohort: CohortView, browser: Browser) -> None:
+    """Add the section. Without tests it shows the features as they are."""
+    if not cohort.set_of:
         return
-    name = leading_set(differences)
-    own = differences[differences["feature_set"] == name]
-    tested = strongest_first(own)
-    page.findings += _findings(own, tested, name, results)
-    if tested.empty:
+    if cohort.tested.empty:
+        page.section("Features")
+        browser.add_explorer(pd.DataFrame(), {}, {})
         return
-    page.section("Effects")
-    family = "primary features, or among the others," if tested["primary"].any() else f"'{name}' features,"
-    page.text(
-        f"An estimate is group B minus group A, or a slope, in the feature's unit; g is the same in SDs between "
-        f"{results.independent}, and n counts those. q is the false discovery rate among the {family} within the "
-        f"contrast and over all contrasts. Of the {own['feature'].nunique()} features, {tested['feature'].nunique()} "
-        "count as tests; the rest are near-copies of those, constant, or defined in too few. The interval and p are "
-        "each feature's own, and not corrected."
+    tested, results = cohort.tested, cohort.results
+    by_study, by_q = (tested.loc[tested[name] < ALPHA, "feature"].nunique() for name in ("p_study", "q"))
+    page.section(
+        "Effects",
+        f"Of {counted(tested['feature'].nunique(), 'feature')}, {by_study:,} show an effect after correction for the "
+        f"whole study, and {by_q:,} at a false discovery rate of {ALPHA} within their set (differences.tsv).",
     )
-    shown = list(tested["feature"].unique()[:PANELS])
-    page.figure(
-        "subject_means",
-        effect_charts.subject_means(results.features[name], shown, results),
-        f"The features with the clearest effect. Each dot is the mean of one of the {results.independent} in one "
-        "condition, and lines join a subject's conditions. The values are not adjusted for covariates.",
+    shown = cohort.distinct(cohort.found, LEADING) if len(cohort.found) else cohort.distinct(tested, 3)
+    panels = [
+        Panel(
+            cohort.definition(row.feature).title,
+            cohort.unit(row.feature),
+            cohort.values[row.feature].to_numpy(),
+            row,
+            cohort.comparisons[row.contrast],
+        )
+        for row in shown.itertuples()
+    ]
+    which = "The effects named above" if len(cohort.found) else "The features nearest to a finding; none is one"
+    dots = (
+        f"Faint dots are {results.noun}, and bold ones the means of {results.independent}. "
+        if cohort.design.subject_column
+        else ""
+    )
+    black = "Black is the estimate with its 95% interval, drawn from the reference's mean (dotted) or as the slope."
+    page.figure("subject_means", subject_plots(panels, cohort.design), f"{which}. {dots}{black}")
+    first = shown.iloc[0]
+    browser.add_explorer(
+        cohort.effects, cohort.comparisons, {"feature": first["feature"], "contrast": first["contrast"]}
+    )
+    page.fold("Forest plot by family, and all tests")
+    _forest(page, cohort, first["contrast"])
+    _table(page, cohort)
+
+
+def _forest(page: Page, cohort: CohortView, contrast: str) -> None:
+    rows = cohort.tested[cohort.tested["contrast"] == contrast]
+    rows = rows.groupby("family").head(max(OF_EACH_FAMILY, FOREST_ROWS // rows["family"].nunique()))
+    per_unit = rows["hedges_g"] / rows["estimate"].where(rows["estimate"] != 0)
+    lines = rows.assign(
+        heading=rows["family"].str.capitalize(),
+        label=[cohort.definition(feature).title for feature in rows["feature"]],
+        size=rows["hedges_g"],
+        low=rows["ci_low"] * per_unit,
+        high=rows["ci_high"] * per_unit,
+        is_found=rows["p_study"] < ALPHA,
     )
     page.figure(
         "effects",
-        effect_charts.forest(tested.head(TABLE_ROWS)),
-        f"The clearest estimates and their 95% intervals, divided by the SD between {results.independent} as this "
-        f"cohort gives it; filled where q < {ALPHA}.",
+        forest(lines, f"Effect in SDs between {cohort.results.independent} (g), {cohort.comparisons[contrast].title}"),
+        f"The clearest features of each family, with 95% intervals; filled where the corrected p is below {ALPHA}.",
     )
-    columns = COLUMNS | ({"note": "Note"} if tested.head(TABLE_ROWS)["note"].any() else {})
-    if results.design.predictor:
-        columns = {key: "n" if key == "n_a" else heading for key, heading in columns.items() if key != "n_b"}
-    page.table(tested.head(TABLE_ROWS), columns, "The same in the features' units (differences.tsv has all).")
+    page.add("terms", terms={family.capitalize(): f"{FAMILIES[family]}." for family in rows["family"].unique()})
 
 
-def _findings(own: pd.DataFrame, tested: pd.DataFrame, feature_set: str, results: Results) -> list[str]:
-    if tested.empty:
-        return [
-            f"No feature could be tested: that needs {MIN_SUBJECTS} {results.independent} on each side, who differ."
-        ]
-    cautions = study.confounders(results.design)
-    primary, others = tested[tested["primary"] == 1], tested[tested["primary"] == 0]
-    families = (
-        [(primary, "primary"), (others, f"other '{feature_set}'")] if len(primary) else [(others, f"'{feature_set}'")]
+def _table(page: Page, cohort: CohortView) -> None:
+    tested = cohort.tested
+    table = tested.assign(
+        title=tested["feature"].map({name: cohort.definition(name).title for name in cohort.set_of}),
+        unit=tested["feature"].map({name: cohort.unit(name) for name in cohort.set_of}),
+        comparison=tested["contrast"].map({name: own.title for name, own in cohort.comparisons.items()}),
     )
-    findings: list[str] = []
-    for rows, kind in families:
-        contrasts = list(own["contrast"].unique())
-        if len(contrasts) <= MAX_SPELT_OUT and not findings:
-            for contrast in contrasts:
-                sentence = _of_contrast(rows[rows["contrast"] == contrast], kind, results)
-                findings.append(f"{_title(contrast, results)}: {sentence}{cautions.get(contrast, '')}")
-        elif len(rows):
-            findings.append(_of_all(rows, kind, results) + (next(iter(cautions.values()), "") if not findings else ""))
-    return findings
-
-
-def _title(contrast: str, results: Results) -> str:
-    predictor = results.design.predictor
-    if predictor and contrast == predictor.name:
-        return f"Slope on {contrast}"
-    return f"Interaction {contrast}" if results.design.interaction and ") x (" in contrast else contrast
-
-
-def _of_contrast(rows: pd.DataFrame, kind: str, results: Results) -> str:
-    if rows.empty:
-        return f"not tested, since that needs {MIN_SUBJECTS} {results.independent} on each side and two in each cell."
-    found, features = rows[rows["q"] < ALPHA], counted(len(rows), f"tested {kind} feature")
-    if found.empty:
-        # A primary feature was chosen beforehand, so its estimate is the answer even without a finding.
-        planned = rows[rows["primary"] == 1].head(NAMED_FEATURES).itertuples()
-        estimates = "".join(f" For {_in_numbers(row, results)}." for row in planned)
-        return f"no effect was shown in {features} (q < {ALPHA}), which does not show that there is none.{estimates}"
-    best, *rest = found.head(NAMED_FEATURES).itertuples()
-    also = f" Next: {listing(row.feature for row in rest)}." if rest else ""
-    return f"an effect in {len(found)} of {features} (q < {ALPHA}). The clearest is {_in_numbers(best, results)}.{also}"
-
-
-def _of_all(rows: pd.DataFrame, kind: str, results: Results) -> str:
-    found, features = rows[rows["q"] < ALPHA], counted(rows["feature"].nunique(), f"tested {kind} feature")
-    contrasts = counted(rows["contrast"].nunique(), "contrast")
-    if found.empty:
-        return f"No effect was shown in {features} over {contrasts} (q < {ALPHA})."
-    best = next(found.itertuples())
-    return (
-        f"An effect in {found['feature'].nunique()} of {features}, in {found['contrast'].nunique()} of {contrasts} "
-        f"(q < {ALPHA}). The clearest is, for {best.contrast}, {_in_numbers(best, results)}."
+    page.table(
+        "differences",
+        table,
+        {key: heading for key, heading in COLUMNS.items() if key != "comparison" or len(cohort.comparisons) > 1},
+        "Every test but those of near-copies, the clearest first. The interval and p are each feature's own.",
+        to_feature,
     )
-
-
-def _in_numbers(row: Any, results: Results) -> str:
-    counts = f"{row.n_a:.0f}" if pd.isna(row.n_b) else f"{row.n_b:.0f} against {row.n_a:.0f}"
-    sign = "+" if row.estimate > 0 else ""
-    return (
-        f"{row.feature}: {sign}{cell_text(row.estimate)} (95% interval {cell_text(row.ci_low)} to "
-        f"{cell_text(row.ci_high)}; q = {row.q:.2g}; {counts} {results.independent})"
-    )
+    if len(missing := cohort.values.isna().sum().loc[lambda counts: counts > 0]):
+        counts = listing((f"{feature} ({count:,})" for feature, count in missing.items()), 6)
+        page.text(
+            f"Undefined in some samples: {counts}. Tests and distances use the defined values; clustering fills in "
+            "the cohort's median, and classifiers the training fold's."
+        )

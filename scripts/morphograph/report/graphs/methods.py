@@ -4,35 +4,63 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from morphograph.config.catalogue import COVARIATES, FEATURE_SETS, GROMOV_WASSERSTEIN, MAX_FITTED, MODELS
+from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN
 from morphograph.config.settings import Reading
-from morphograph.errors import listing
-from morphograph.report.results import Results
-from morphograph.report.study import model_sentences, software_sentence
+from morphograph.errors import counted, listing
+from morphograph.report import classification
+from morphograph.report.graphs.cohort import CohortView
+from morphograph.report.results import ALPHA, Results
+from morphograph.report.study import exclusion_sentence, model_sentences, software_sentence
+from morphograph.report.wording import in_words, sentence_case, with_unit
+from morphograph.study.whole_cells import load_whole_cells
 
 _SOURCES = {"swc": "SWC traces", "mask": "Skeletons of masks", "network": "Networks"}
-_BALANCE = {
-    "weights": "class weights (none for the lone support vector machine)",
-    "smote": "SMOTE",
-    "adapted_smote": "adapted SMOTE",
-}
-_PROTOCOLS = {
-    "random 70/30": "{} random stratified 70/30 splits",
-    "cross-validation": "{}-fold cross-validation",
-    "leave-one-out": "leave-one-out cross-validation",
-    "earlier cohort": "this cohort after learning from an earlier one",
+# Each setting that shapes a graph, as a clause.
+_READING = {
+    "voxel_size": "coordinates were scaled by {}",
+    "unit": "lengths are in {}",
+    "project_xy": "the z coordinate was dropped",
+    "max_gap": "no bridge was longer than {}",
+    "min_fragment": "pieces under {} of the longest one's length were dropped",
+    "smoothing": "branches were smoothed by a Gaussian with an SD of {}",
+    "prune_spurs": "terminal branches shorter than {} were removed",
+    "neurites": "only the neurite types {} were kept",
+    "channel": "the mask was channel {}",
+    "mask_values": "the object had the values {}",
+    "threshold": "images were thresholded at {}",
+    "foreground": "the object was {}",
+    "closing": "masks were closed with a radius of {} pixels",
+    "min_pixels": "skeleton fragments under {} pixels were dropped",
+    "objects": "each object of an image was a sample",
+    "crs": "coordinates were read as {}",
+    "layer": "the layer '{}' was used",
+    "crossings": "crossing lines were taken for {}",
+    "snap": "gaps of up to {} were closed",
+    "straight_edges": "edges without a geometry were taken as straight",
+    "network_type": "the ways for '{}' were kept",
+    "tile_size": "squares of {} m were cut out",
+    "bending_scale": "corners were spread over a length of {}",
 }
 
 
-def methods_paragraph(results: Results) -> str:
+def methods_paragraph(cohort: CohortView) -> str:
     """Only what was run is named."""
-    sentences = (
-        _measuring(results)
-        if "graphs" in results.files
-        else [f"Features of {len(results.kept):,} samples were given as a table."]
-    )
-    if len(differences := results.table("differences")):
-        sentences += _effects(results, differences)
+    results, features = cohort.results, cohort.results.settings.analysing.features
+    sentences = _measuring(results) if "graphs" in results.files else ["Features were given as a table."]
+    sentences.append(exclusion_sentence(results))
+    if flagged := (results.kept["flags"] != "").sum():
+        sentences.append(f"{counted(flagged, 'sample')} flagged for acquisition or outlying shape stayed in.")
+    if features.exclude:
+        sentences.append(f"No analysis saw these features or families: {in_words(features.exclude)}.")
+    if len(cohort.tested):
+        sentences += _effects(results, results.table("differences"))
+    if len(curves := results.table("sholl_tests")) and curves["p"].notna().any():
+        step = with_unit(results.table("sholl")["radius"].min(), results.unit)
+        sentences.append(f"Sholl curves were taken at steps of {step}, and tested by their clearest radius.")
+    if len(cohort.subtype_table("subtype_summary")):
+        sentences.append(
+            "Subtypes were sought without the labels, by dividing the samples wherever a gap ran between them."
+        )
     if len(distances := results.table("distances")):
         adjusted = ", adjusted for the covariates and" if results.design.covariates else ""
         sentences.append(
@@ -43,23 +71,23 @@ def methods_paragraph(results: Results) -> str:
     if len(clustering := results.table("clustering")):
         sentences.append(
             f"Samples were embedded by t-SNE (perplexity {min(30, (clustering['n_embedded'].max() - 1) / 3):.3g}, "
-            f"{results.settings.analysing.cluster.starts} random starts) and divided into "
+            f"{clustering['starts'].max()} random starts) and divided into "
             f"{clustering['clusters'].iloc[0]} clusters by Ward's method."
         )
-    if len(scores := results.table("classification")):
-        sentences += _classification(results, scores)
-    return " ".join([*sentences, software_sentence(results)])
+    return " ".join([*sentences, *classification.methods_sentences(results), software_sentence(results)])
 
 
-def _assignments(values: dict[str, object]) -> str:
-    return ", ".join(f"{key} = {list(value) if isinstance(value, tuple) else value}" for key, value in values.items())
+def _clause(setting: str, value: object) -> str:
+    parts = value if isinstance(value, tuple) else (value,)
+    texts = [f"{part:g}" if isinstance(part, float) else str(part) for part in parts]
+    return _READING[setting].format(" x ".join(texts) if setting == "voxel_size" else in_words(texts))
 
 
 def _measuring(results: Results) -> list[str]:
     settings, measuring = results.settings, results.settings.measuring
     defaults = asdict(Reading()) | {"bending_scale": None}
     given = asdict(settings.reading) | {"bending_scale": measuring.bending_scale}
-    changed = _assignments({key: value for key, value in given.items() if value != defaults[key]})
+    changed = "; ".join(_clause(key, given[key]) for key in _READING if given[key] != defaults[key])
     pieces = "keeping the longest connected piece"
     if settings.reading.joins_pieces(settings.kind):
         pieces = "joining separate pieces by the shortest straight bridges"
@@ -72,48 +100,32 @@ def _measuring(results: Results) -> list[str]:
         )
     sentences = [
         f"{_SOURCES[settings.kind]} (n = {len(results.kept):,}) were converted to {results.dim}D shape graphs with "
-        f"nodes of degree 2 merged, {pieces}{f' ({changed})' if changed else ''}."
+        f"nodes of degree 2 merged, {pieces}."
     ]
+    if changed:
+        sentences.append(f"{sentence_case(changed)}.")
+    if "whole_cells" in results.files and load_whole_cells(results.files["whole_cells"]).without_axon:
+        sentences.append("Since only some cells had a traced axon, whole-cell features were taken without it.")
     if sets:
-        sentences.append(f"They were described by {'; '.join(sets)}.")
-    if measuring.reduce:
-        used = {key: value for key, value in asdict(measuring.reduce).items() if value}
-        sentences.append(f"Graphs were reduced after Beaudett and Srivastava ({_assignments(used)}).")
+        sentences.append(f"The graphs were described by {'; '.join(sets)}.")
+    if reduce := measuring.reduce:
+        shares = in_words([f"{share:.0%}" for share in reduce.resolutions])
+        sentences.append(
+            f"After Beaudett and Srivastava, tips under {reduce.theta_tag:g} times percentile {reduce.theta_til:g} of "
+            f"branch length were trimmed, and the graphs reduced to {shares} of their nodes by the method "
+            f"'{reduce.method.replace('_', ' ')}'."
+        )
     return sentences
 
 
 def _effects(results: Results, differences: pd.DataFrame) -> list[str]:
     analysing, moderated = results.settings.analysing, differences["note"].str.contains("moderated").any()
     sentences = [model_sentences(results, "each feature", differences, moderated)]
-    families = (
-        "each feature set and level, both within and over all contrasts, with near-identical features counted once"
-    )
-    if primary := analysing.features.primary:
-        families += f"; the primary features ({listing(primary, 30)}) were corrected among themselves"
-    return [*sentences, f"Corrections were made within {families}."]
-
-
-def _classification(results: Results, scores: pd.DataFrame) -> list[str]:
-    settings = results.settings.analysing.classify
-    on_shape = scores[scores["feature_set"] != COVARIATES]
-    models = [
-        f"{MODELS[row.model].description.format(**asdict(settings))}, "
-        f"over {_PROTOCOLS[row.protocol].format(row.splits)}"
-        for row in on_shape.drop_duplicates("model").itertuples()
+    named = analysing.features.primary
+    return [
+        *sentences,
+        "Near-identical features counted once, and false discovery rates hold within each feature set and level.",
+        *([f"Named in advance, and also corrected among themselves, were {listing(named, 30)}."] if named else []),
+        "One family-wise p over all features, levels and contrasts came from the same relabellings, with a fixed share "
+        f"of the error rate for each further test, and was judged at {ALPHA}.",
     ]
-    whole = (
-        "" if results.independent == "samples" else f", with all samples of a {results.independent[:-1]} on one side"
-    )
-    sentences = [
-        f"Groups were classified by {'; and by '.join(models)}{whole}.",
-        f"Imputation by the median, scaling, tuning and balancing by {_BALANCE[settings.balance]} used the training "
-        "samples only.",
-    ]
-    if len(on_shape) < len(scores):
-        sentences.append("A logistic regression on the covariates alone served as the baseline.")
-    if 0.7 * scores["n"].max() > MAX_FITTED:
-        sentences.append(
-            f"For linear scaling, each forest tree and each other model was fitted on at most {MAX_FITTED:,} random "
-            "training samples."
-        )
-    return sentences

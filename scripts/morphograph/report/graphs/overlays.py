@@ -15,8 +15,11 @@ SMALLEST, LARGEST, MARGIN = 300, 900, 10
 MANY_EDGES = 200
 
 
-def draw_overlay(mask: Array, spacing: Array, graph: ShapeGraph, crop: bool) -> Image.Image:
-    """A stack is seen along z. With `crop`, only the graph's surroundings are shown."""
+def draw_overlay(mask: Array, spacing: Array, graph: ShapeGraph, crop: bool) -> tuple[Image.Image, list[float]]:
+    """The picture, and its least and greatest x and y in the graph's unit.
+
+    A stack is seen along z. With `crop`, only the graph's surroundings are shown.
+    """
     flat, pixel = mask.max(axis=0) if mask.ndim == 3 else mask, spacing[::-1][:2]
     low, high = np.zeros(2, int), np.array(flat.shape[::-1])
     if crop:
@@ -36,4 +39,9 @@ def draw_overlay(mask: Array, spacing: Array, graph: ShapeGraph, crop: bool) -> 
         draw.line(line.ravel().tolist(), BRANCH_COLOUR, width=width)
     for x, y in nodes.tolist():
         draw.circle((x, y), radius, NODE_COLOUR)
-    return image
+    return image, ((np.array([low, high]) - 0.5) * pixel).ravel().tolist()
+
+
+def mask_alone(overlay: Image.Image) -> Image.Image:
+    """The graph becomes mask, so that any level can be drawn over it. A bridge is left as a thin grey line."""
+    return overlay.point(lambda colour: min(colour, 1))

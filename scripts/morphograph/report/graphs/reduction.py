@@ -1,4 +1,4 @@
-"""The finding and the section on the reduced graphs."""
+"""The section on the reduced graphs."""
 
 import pandas as pd
 
@@ -28,16 +28,17 @@ ACCURACY_CAPTION = (
 
 
 def add(page: Page, results: Results) -> None:
-    """Add the finding and the section."""
+    """Add the section."""
     if not results.has("reduction"):
         return
     table, levels = results.table("reduction"), results.levels
     means = table.groupby("level", sort=False).mean(numeric_only=True)
-    page.findings.append(
+    page.section(
+        "Reduction",
         f"At level {levels[-1]}, graphs keep {means['n_nodes'].iloc[-1] / means['n_nodes'].iloc[0]:.0%} of their nodes "
-        f"with a mean fidelity of {means['fidelity'].iloc[-1]:.2f} (1 is the original)."
+        f"with a mean fidelity of {means['fidelity'].iloc[-1]:.2f} (1 is the original).",
     )
-    page.section("Reduction")
+    page.fold()
     _strips(page, results)
     page.figure(
         "fidelity", charts.fidelity_by_size(table), "How much of each graph's course survives, against its size."
@@ -48,12 +49,14 @@ def add(page: Page, results: Results) -> None:
         "fidelity": "Fidelity at 0.05 Rg",
         "fidelity_strict": "at 0.02 Rg",
     }
-    page.table(means.reset_index(), columns, "Means over samples (reduction.tsv).")
+    page.table("reduction", means.reset_index(), columns, "Means over samples (reduction.tsv).")
     if len(scores := results.table("classification")):
         scores = scores[scores["feature_set"] != COVARIATES]
         caption = "Held-out accuracy with its 95% interval. All levels share their splits."
         page.figure("accuracy_by_level", charts.accuracy_by_level(scores, levels), caption)
-        page.table(_with_grid(scores, results.table("svm_grid")), ACCURACY_COLUMNS, ACCURACY_CAPTION)
+        page.table(
+            "accuracy_by_level", _with_grid(scores, results.table("svm_grid")), ACCURACY_COLUMNS, ACCURACY_CAPTION
+        )
 
 
 def _strips(page: Page, results: Results) -> None:

@@ -1,10 +1,16 @@
-"""The section that shows the graphs themselves."""
+"""The section that shows the samples themselves."""
+
+from collections import defaultdict
 
 import pandas as pd
 
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.store import load_level
+from morphograph.report import classification
+from morphograph.report.browsing import Browser
 from morphograph.report.graphs import drawings
+from morphograph.report.graphs.cohort import CohortView
+from morphograph.report.graphs.sketches import sketches
 from morphograph.report.page import Page
 from morphograph.report.results import Results
 
@@ -18,10 +24,38 @@ def spread_by_length(rows: pd.DataFrame, count: int) -> list[str]:
     return [names[int((k + 0.5) * len(names) / count)] for k in range(count)]
 
 
-def add(page: Page, results: Results) -> None:
+def add(page: Page, cohort: CohortView, browser: Browser) -> None:
     """Add the section."""
+    results = cohort.results
+    page.section("Samples")
     if "graphs" not in results.files:
+        browser.add_finder(_notes(cohort), None, "")
         return
+    view = (
+        " A 3D sample is seen in the plane where it extends most." if results.dim == 3 and not results.is_image else ""
+    )
+    masks = " Masks are grey, as far as the page has room; overlays/ has all." if results.is_image else ""
+    shapes = sketches(results, browser.samples, browser.by_priority)
+    browser.add_finder(_notes(cohort), shapes, f"Drag to zoom, and double-click to return.{view}{masks}")
+    if len(results.kept) > 1:
+        page.fold("Gallery and directions")
+        _gallery(page, results, view)
+
+
+def _notes(cohort: CohortView) -> dict[str, list[str]]:
+    notes: dict[str, list[str]] = defaultdict(list)
+    for row in cohort.results.kept.itertuples():
+        notes[row.sample] += [f"Flagged: {row.flag_details}."] if row.flags else []
+        notes[row.sample] += [f"An exact copy of {row.duplicate_of}."] if row.duplicate_of else []
+    subtypes = cohort.subtype_table("subtypes")
+    for row in subtypes.itertuples() if len(subtypes) and subtypes["subtype"].max() > 1 else ():
+        notes[row.sample].append(f"Subtype {row.subtype}.")
+    for sample, sentences in classification.held_out_notes(cohort.results).items():
+        notes[sample] += sentences
+    return notes
+
+
+def _gallery(page: Page, results: Results, view: str) -> None:
     kept = results.kept
     rows = {group: kept[kept["group"] == group] for group in results.ordered(kept["group"])[:MAX_GROUPS]}
     shown = {group: spread_by_length(own, GALLERY_SAMPLES) for group, own in rows.items()}
@@ -32,12 +66,10 @@ def add(page: Page, results: Results) -> None:
     def graphs_of(picks: dict[str, list[str]]) -> dict[str, dict[str, ShapeGraph]]:
         return {group: {name: graphs[name] for name in names} for group, names in picks.items()}
 
-    page.section("Shapes")
-    view = " Each is seen in the plane where it extends most." if results.dim == 3 else ""
     page.figure(
         "gallery",
         drawings.gallery(graphs_of(shown), results.unit, results.is_image),
-        f"Samples of each group, from short to long in total length. Each row has one scale.{view}",
+        f"Samples of each group, from short to long in total length, all at one scale.{view}",
     )
     page.figure(
         "direction_roses",

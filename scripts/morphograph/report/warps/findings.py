@@ -9,7 +9,7 @@ import pandas as pd
 from morphograph.config.parcel_measures import EDGE_METRICS, VOLUME
 from morphograph.errors import counted, listing
 from morphograph.report import study
-from morphograph.report.page import Finding, Link, Page
+from morphograph.report.page import Finding, Link, Page, to_feature
 from morphograph.report.warps.tests import BrainTests, measure_title
 from morphograph.report.wording import Comparison, figure_text, in_words, interval, p_text, sentence_case, verdict
 from morphograph.study.areas import BOTH_SIDES, REGION, WHOLE
@@ -108,7 +108,7 @@ def _region(tests: BrainTests, row: Any, comparison: Comparison) -> Finding:
     within = within[[tests.members[name] < tests.members[row.region] for name in within["region"]]]
     if row.scale not in (REGION, BOTH_SIDES) and len(within):
         text += f" It is clearest in {within.loc[within['t'].abs().idxmax(), 'region']}."
-    return Finding(sentence_case(text), link=Link("feature", {"feature": row.region, "contrast": row.contrast}))
+    return Finding(sentence_case(text), link=to_feature(row))
 
 
 def _most_often(found: pd.DataFrame) -> str:

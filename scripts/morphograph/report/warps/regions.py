@@ -8,7 +8,7 @@ from morphograph.errors import counted
 from morphograph.report import classification
 from morphograph.report.browsing import Browser, Described
 from morphograph.report.effect_charts import Panel, forest, subject_plots
-from morphograph.report.page import Link, Page
+from morphograph.report.page import Page, to_feature, to_sample
 from morphograph.report.warps.findings import deviant_words, leading_regions
 from morphograph.report.warps.tests import BrainTests
 from morphograph.study.areas import BOTH_SIDES
@@ -57,7 +57,7 @@ def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Brow
         caption = f"{which}. Black is the estimate with its 95% interval, from the reference's mean (dotted)."
         page.figure("regions", subject_plots(panels, tests.results.design), caption)
     first = {"feature": shown[0].region, "contrast": shown[0].contrast} if shown else {}
-    browser.add_explorer(tests.volumes.rename(columns={"region": "feature"}), tests.comparisons, first, is_ratio=True)
+    browser.add_explorer(tests.volumes, tests.comparisons, first, is_ratio=True)
     if not shown:
         return
     page.fold("Forest plot and table")
@@ -76,7 +76,7 @@ def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Brow
         rows.assign(comparison=[tests.comparisons[name].title for name in rows["contrast"]]),
         TESTS,
         "Regional volumes (region_tests.tsv has the other measures too).",
-        lambda row: Link("feature", {"feature": row.region, "contrast": row.contrast}),
+        to_feature,
     )
 
 
@@ -96,4 +96,4 @@ def _subjects(page: Page, tests: BrainTests, deviant: pd.DataFrame, browser: Bro
     if len(deviant):
         caption = "Deviant regions, corrected for all regions of that scan. A poor registration looks the same."
         columns = DEVIATIONS | {"p_fwe": "Corrected p"}
-        page.table("deviations", deviant, columns, caption, lambda row: Link("sample", row.sample))
+        page.table("deviations", deviant, columns, caption, to_sample)

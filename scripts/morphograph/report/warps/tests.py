@@ -30,7 +30,7 @@ class BrainTests:
         self.alpha, self.size = self.settings.alpha, self.settings.parcel_voxels[0]
         self.comparisons = comparisons_of(results.design)
         self.regions = results.table("region_tests").rename(columns={"mean_reference": "mean_a"})
-        self.volumes = self.regions[self.regions["measure"] == VOLUME]
+        self.volumes = self.regions[self.regions["measure"] == VOLUME].assign(feature=lambda rows: rows["region"])
         self._parcels: dict[str, pd.DataFrame] = {}
 
     def parcels(self, measure: str, contrast: str | None = None) -> pd.DataFrame:

@@ -1,0 +1,26 @@
+"""The comparisons of all feature tables together, with one family-wise p across all that was tested."""
+
+from typing import Any
+
+from morphograph.io.tables import read_table, stack, write_table
+from morphograph.plan.running import running
+from morphograph.stats import verdict
+from morphograph.stats.searches import load_searches
+
+snakemake: Any
+
+with running(snakemake) as job:
+    inputs, outputs, further = snakemake.input, snakemake.output, {}
+    distances = stack(map(read_table, inputs.distances))
+    if len(distances):
+        further[verdict.DISTANCE] = verdict.distance_tests(distances)
+    if curves := inputs.get("curves"):
+        further[verdict.CURVES] = verdict.curve_tests(read_table(curves))
+    if inputs.get("subtypes"):
+        further[verdict.SUBTYPES] = read_table(job.folder / "subtype_tests.tsv")
+    differences, searches = list(map(read_table, inputs.differences)), list(map(load_searches, inputs.searches))
+    found = verdict.correct_cohort(differences, searches, further)
+    write_table(found.differences, outputs.differences)
+    write_table(found.tests, outputs.verdict)
+    write_table(distances, outputs.distances)
+    write_table(stack(map(read_table, inputs.threats)), outputs.threats)

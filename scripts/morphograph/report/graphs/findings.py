@@ -1,0 +1,145 @@
+"""The first screen of a cohort: the design, the verdict and the leading effects."""
+
+from typing import Any
+
+import pandas as pd
+
+from morphograph.errors import counted, listing
+from morphograph.report import study
+from morphograph.report.graphs.cohort import CohortView
+from morphograph.report.page import Finding, Page, to_feature
+from morphograph.report.results import ALPHA, UNNAMED_UNIT
+from morphograph.report.style import UNLABELLED
+from morphograph.report.wording import (
+    Comparison,
+    figure_text,
+    in_words,
+    interval,
+    p_text,
+    sentence_case,
+    verdict,
+    with_unit,
+)
+from morphograph.stats.verdict import CURVES, DISTANCE, FEATURES, SUBTYPES
+from morphograph.study.contrasts import MIN_SUBJECTS
+
+LEADING = 4
+_SEARCHED = {CURVES: "Sholl curves", DISTANCE: "group distances", SUBTYPES: "subtype shares"}
+
+
+def add(page: Page, cohort: CohortView) -> None:
+    """Fill the first screen."""
+    page.design, page.verdict = _design(cohort), _verdict(cohort)
+    if cohort.tested.empty:
+        return
+    cautions = study.confounders(cohort.design)
+    for row in cohort.distinct(cohort.found, LEADING).itertuples():
+        threats = [cautions.pop(row.contrast, ""), row.threat]
+        page.findings.append(Finding(_sentence(cohort, row), list(filter(None, threats)), to_feature(row)))
+    tests = cohort.results.table("verdict")
+    best = next(tests.nsmallest(1, "p_study").itertuples())
+    if best.p_study < ALPHA and not (cohort.found["p_study"] < ALPHA).any():
+        page.findings.append(Finding(_beyond_features(cohort, best)))
+    if not page.findings:
+        row = next(cohort.tested.itertuples())
+        page.findings.append(Finding(f"Nearest to a finding: {_unshown(cohort, row)}", link=to_feature(row)))
+    page.notices[:0] = [*cautions.values(), *_threats(cohort)]
+
+
+def _design(cohort: CohortView) -> str:
+    results, design = cohort.results, cohort.design
+    sentence = counted(len(design), results.noun[:-1])
+    if design.subject_column:
+        sentence += f" from {len(set(design.subjects)):,} {results.independent}"
+    if results.groups and not design.predictor:
+        sizes = (f"{group or UNLABELLED} ({design.groups.count(group):,})" for group in results.ordered(design.groups))
+        sentence += f" in {counted(len(results.groups), 'group')}: {listing(sizes, 8)}"
+    sentences = [f"{sentence}."]
+    if design.has_contrast:
+        sentences += [study.subject_sentence(results), study.design_sentence(design)]
+    if results.unit == UNNAMED_UNIT:
+        sentences.append("The files name no unit of length; `unit` gives it.")
+    return " ".join(filter(None, sentences))
+
+
+def _verdict(cohort: CohortView) -> str:
+    results = cohort.results
+    if not results.has("verdict"):
+        why = (
+            "`analyses` leaves out `compare`"
+            if cohort.design.has_contrast
+            else "that needs two groups or a `predictor`"
+        )
+        return f"{counted(len(cohort.set_of), 'feature')} measured. Nothing was compared: {why}."
+    if cohort.tested.empty:
+        return f"Nothing could be tested: that needs {MIN_SUBJECTS} {results.independent} on each side, who differ."
+    tests = results.table("verdict")
+    features = counted(cohort.tested["feature"].nunique(), "feature")
+    levels = f" at {len(results.levels)} levels" if len(results.levels) > 1 else ""
+    searched = [features + levels, *(words for name, words in _SEARCHED.items() if (tests["analysis"] == name).any())]
+    return verdict(tests.groupby("contrast")["p_study"].min(), cohort.comparisons, in_words(searched), ALPHA)
+
+
+def _figures(cohort: CohortView, row: Any, comparison: Comparison) -> str:
+    """The estimate with its interval, its subjects and its p."""
+    name = "slope" if comparison.predictor and not comparison.modifier else "difference"
+    name = f"adjusted {name}" if cohort.design.covariates else name
+    size = with_unit(row.estimate, cohort.unit(row.feature))
+    if name.endswith("slope"):
+        size += f" for each unit of {comparison.predictor}"
+    p = p_text(row.p_study) + (f", or {row.p_fwe:.2g} among the primary features" if row.primary else "")
+    subjects = comparison.subjects(row, cohort.results.independent)
+    return f"{name} {size}, {interval(row.ci_low, row.ci_high)}; {subjects}; {p}"
+
+
+def _means(cohort: CohortView, row: Any, comparison: Comparison) -> str:
+    if comparison.predictor or comparison.modifier:
+        return ""
+    return f": {figure_text(row.mean_b)} against {with_unit(row.mean_a, cohort.unit(row.feature))}"
+
+
+def _sentence(cohort: CohortView, row: Any) -> str:
+    comparison, definition, noun = cohort.comparisons[row.contrast], cohort.definition(row.feature), cohort.results.noun
+    planned = "Named in advance: " if row.primary else ""
+    if min(row.p_study, row.p_fwe if row.primary else 1) >= ALPHA:
+        return f"{planned}no effect was shown in {_unshown(cohort, row)}"
+    more = definition.higher if row.estimate > 0 else definition.lower
+    if comparison.modifier:
+        claim = sentence_case(
+            comparison.says(_lower_first(definition.title), "", "higher" if row.estimate > 0 else "lower")
+        )
+    elif comparison.predictor:
+        claim = f"{sentence_case(noun)} with higher {comparison.predictor} have {more}"
+    else:
+        claim = f"{comparison.b} {noun} have {more} than {comparison.a} {noun}"
+    return f"{planned}{claim}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
+
+
+def _lower_first(title: str) -> str:
+    """A user's column, or a name such as Sholl's, stays as it is."""
+    return (
+        title if title.startswith(("Sholl", "Strahler")) or not title[1:2].islower() else title[:1].lower() + title[1:]
+    )
+
+
+def _unshown(cohort: CohortView, row: Any) -> str:
+    comparison, title = cohort.comparisons[row.contrast], _lower_first(cohort.definition(row.feature).title)
+    return f"{title}, {comparison.title}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
+
+
+def _beyond_features(cohort: CohortView, test: Any) -> str:
+    """What the verdict rests on, where no feature of the whole graphs shows it."""
+    what = {
+        FEATURES: f"{_lower_first(cohort.definition(str(test.feature)).title)} at the reduced level {test.level}",
+        CURVES: f"the Sholl curve ({test.feature})",
+        DISTANCE: "the distributions of all features together (MD), which may differ in spread alone",
+        SUBTYPES: f"the share of {str(test.feature).replace('_', ' ')}",
+    }
+    title = cohort.comparisons[test.contrast].title
+    return f"No single feature shows it. For {title}, the effect is in {what[test.analysis]} ({p_text(test.p_study)})."
+
+
+def _threats(cohort: CohortView) -> list[str]:
+    """The gravest column that goes with the groups or explains much."""
+    threats: pd.DataFrame = cohort.results.table("threats", "full")
+    return threats.sort_values("n_findings", ascending=False, kind="stable")["threat"].head(1).tolist()
