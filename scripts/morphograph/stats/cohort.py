@@ -9,7 +9,7 @@ import pandas as pd
 
 from morphograph.arrays import Array
 from morphograph.config.definitions import family_of
-from morphograph.errors import StrPath
+from morphograph.errors import StrPath, reading
 from morphograph.io.tables import labelled, read_table, write_table
 from morphograph.stats.blocks import subject_means
 from morphograph.study.design import Design
@@ -32,8 +32,8 @@ class Cohort:
 
     def rows(self, keep: Array) -> "Cohort":
         """The cohort of these rows."""
-        parts = (self.samples, self.groups, self.subjects, self.values)
-        return Cohort(*(part[keep] for part in parts), self.features, self.feature_set)  # type: ignore[call-arg]
+        samples, groups, subjects = self.samples[keep], self.groups[keep], self.subjects[keep]
+        return replace(self, samples=samples, groups=groups, subjects=subjects, values=self.values[keep])
 
     def columns(self, keep: Array) -> "Cohort":
         """The cohort with these features."""
@@ -79,11 +79,22 @@ def load_features(path: StrPath, design: Design, exclude: Sequence[str] = ()) ->
     return table.loc[list(design.samples), not_excluded(list(table.columns), exclude, Path(path).stem)]
 
 
+def stored_cohort(path: StrPath, design: Design, features: Sequence[str]) -> Cohort:
+    """The samples to learn from in another dataset's table. The table has the last word on who is in which group."""
+    with reading(path, "feature table", ValueError, KeyError):
+        table = read_table(path).set_index("sample").sort_index()
+        subject_of = dict(zip(design.samples, design.subjects, strict=True))
+        subjects = tuple(subject_of.get(sample, sample) for sample in table.index)
+        design = replace(design, samples=tuple(table.index), groups=tuple(table["group"]), subjects=subjects)
+        return make_cohort(design, table[list(features)], Path(path).stem).rows(np.array(design.tested, int))
+
+
 def make_cohort(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
     """Every sample. `features` has the design's samples as its rows, in order."""
     numbers = pd.DataFrame(index=design.samples) if features is None else features
-    names = [np.array(column, str) for column in (design.samples, design.groups, design.subjects)]
-    return Cohort(*names, numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str), feature_set)  # type: ignore[call-arg]
+    samples, groups, subjects = (np.array(column, str) for column in (design.samples, design.groups, design.subjects))
+    values, names = numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str)
+    return Cohort(samples, groups, subjects, values, names, feature_set)
 
 
 def cohort_to_classify(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
