@@ -5,7 +5,7 @@ INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pytho
 PYTEST = $(BIN)/python -m pytest
 SOURCES = Snakefile rules
 
-.PHONY: setup demo test test-folders test-real test-deep test-conda test-slurm test-package lint format bench validate
+.PHONY: setup demo test test-folders test-report test-real test-deep test-conda test-slurm test-package lint lint-page format bench validate
 
 setup: $(VENV)/.ready
 
@@ -34,7 +34,7 @@ test: $(VENV)/.dev
 test-folders: $(VENV)/.dev
 	$(PYTEST) -n 2 -m folders
 
-test-real test-conda test-slurm test-package: test-%: $(VENV)/.dev
+test-report test-real test-conda test-slurm test-package: test-%: $(VENV)/.dev
 	$(PYTEST) -m $*
 
 test-deep: $(VENV)/.deep
@@ -46,6 +46,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check --line-length 120 $(SOURCES)
 	$(BIN)/snakemake --lint
+
+lint-page:
+	npx --yes @biomejs/biome@2.3.0 check --line-width=120 --indent-style=space --css-formatter-enabled=false resources/report/*.js resources/report/*.css
 
 format: $(VENV)/.dev
 	$(BIN)/python -m morphograph.config > resources/config.schema.yaml

@@ -12,3 +12,10 @@ def data():
     if not os.environ.get("MORPHOGRAPH_DATA"):
         pytest.skip("MORPHOGRAPH_DATA is not set")
     return Path(os.environ["MORPHOGRAPH_DATA"])
+
+
+@pytest.fixture(scope="session")
+def studies(tmp_path_factory):
+    from pages import run_studies
+
+    return run_studies(tmp_path_factory.mktemp("pages"))

@@ -12,6 +12,7 @@ from morphograph import InputError, effects
 from morphograph.stats import interface
 from morphograph.stats.blocks import layout_of
 from morphograph.stats.corrections import benjamini_hochberg
+from morphograph.stats.engine import effects_in_columns
 from morphograph.stats.linear import LinearModel
 from morphograph.stats.moderation import fit_prior
 from morphograph.stats.null import relabelled_statistics
@@ -327,3 +328,10 @@ def test_a_sheet_may_be_a_path_and_the_example_holds(tmp_path):
     sheet.to_csv(tmp_path / "s.csv", index=False)
     pd.testing.assert_frame_equal(effects(table, tmp_path / "s.csv", **keywords), effects(table, sheet, **keywords))
     assert doctest.testmod(interface) == (0, 3)
+
+
+def test_a_small_group_that_shows_one_value_by_chance_is_not_certain():
+    values = (np.random.default_rng(0).random((24, 2000)) < 0.3).astype(float)
+    found = effects_in_columns(values, design_of({"group": ["a"] * 20 + ["b"] * 4}), 19, 0).table
+    is_constant = np.ptp(values[20:], axis=0) == 0
+    assert (found["p"][is_constant] < 0.05).mean() < 0.05 and (found["p"] < 0.05).mean() < 0.06

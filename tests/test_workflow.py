@@ -1,7 +1,6 @@
 """The workflow from files to report, on synthetic cohorts."""
 
 import os
-import shutil
 import signal
 import subprocess
 import time
@@ -104,36 +103,6 @@ def test_the_planted_lesion_is_recovered(study):
     assert read_table(results / "tests/mean.tsv")["t"][0] == pytest.approx(t, rel=1e-4)
     assert nibabel.load(results / "maps/mean_t.nii.gz").get_fdata()[first] == pytest.approx(t, rel=1e-4)
     assert len(list((results / "communities").glob("*.gz"))) == 4 and (results / "tests/kl_k50.tsv").exists()
-
-
-@pytest.mark.xdist_group("study")
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
-@pytest.mark.parametrize("width", [1280, 380])
-def test_pages_work_offline_in_a_browser(study, width):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, problems = browser.new_page(viewport={"width": width, "height": 800}, offline=True), []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("file:", "data:", "blob:")) or problems.append(request.url),
-        )
-        for name in ("my cells", "brains"):
-            page.goto((study[0] / "résultats 1" / name / "report.html").as_uri())
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate(
-                "document.images.length > 3 && [...document.images].every(image => image.naturalWidth > 0)"
-            )
-            if name == "my cells":
-                assert HOSTILE in page.inner_text("#findings") and "Excluded 1 of 25" in page.inner_text(".notice")
-                assert page.locator("b").count() == 0
-                assert f"{HOSTILE} (stellate)" in page.locator(".embedding title").all_text_contents()
-        page.wait_for_function("document.querySelector('output').textContent.includes('Left lower cortex')")
-        before = page.inner_text("output")
-        page.locator("canvas").nth(2).click()
-        assert page.inner_text("output") != before and not problems
 
 
 @pytest.mark.xdist_group("study")

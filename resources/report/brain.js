@@ -1,6 +1,6 @@
 // Three linked slices of one map, over the template or the regions' outlines. Volumes are in RAS order.
 
-import { draw, number, onPoint, onShow, once, plain, unpack, whenNeeded } from "core";
+import { draw, number, once, onPoint, onShow, plain, unpack, whenNeeded } from "core";
 
 const AXES = "xyz";
 const PLANES = [
@@ -100,13 +100,30 @@ class Viewer {
   }
 
   traces(plane, index) {
-    const [x, y] = [plane.across, plane.up].map((axis) => range(this.data.shape[axis]).map((k) => this.millimetres(axis, k)));
+    const [x, y] = [plane.across, plane.up].map((axis) =>
+      range(this.data.shape[axis]).map((k) => this.millimetres(axis, k)),
+    );
     const [image, { limit }, { anatomy }] = [{ type: "heatmap", x, y, showscale: false }, this.view, this.volumes];
     const [atX, atY] = [this.millimetres(plane.across), this.millimetres(plane.up)];
     const cross = { x: [x[0], x.at(-1), null, atX, atX], y: [atY, atY, null, y[0], y.at(-1)] };
     const traces = [
-      anatomy && { ...image, z: this.slice(plane, (voxel) => anatomy[voxel]), colorscale: GREYS, zmin: 0, zmax: 255, hoverinfo: "skip" },
-      { ...image, z: this.slice(plane, (voxel) => this.shownValue(voxel)), colorscale: COLOURS, zmin: -limit, zmax: limit, hoverinfo: "none", meta: index },
+      anatomy && {
+        ...image,
+        z: this.slice(plane, (voxel) => anatomy[voxel]),
+        colorscale: GREYS,
+        zmin: 0,
+        zmax: 255,
+        hoverinfo: "skip",
+      },
+      {
+        ...image,
+        z: this.slice(plane, (voxel) => this.shownValue(voxel)),
+        colorscale: COLOURS,
+        zmin: -limit,
+        zmax: limit,
+        hoverinfo: "none",
+        meta: index,
+      },
       !anatomy && this.outlines(plane, x, y),
       { ...cross, mode: "lines", line: { color: "#00a36c", width: 0.7 }, hoverinfo: "skip" },
     ];
@@ -116,17 +133,38 @@ class Viewer {
   layout() {
     const isNarrow = this.plot.clientWidth < NARROW;
     const { low, high, label } = this.view;
-    const layout = { height: isNarrow ? 1000 : 440, dragmode: false, margin: { l: 44, r: 8, t: 24, b: 48 }, annotations: [] };
+    const layout = {
+      height: isNarrow ? 1000 : 440,
+      dragmode: false,
+      margin: { l: 44, r: 8, t: 24, b: 48 },
+      annotations: [],
+    };
     const fixed = { fixedrange: true, showgrid: false, zeroline: false, constrain: "domain", nticks: 5 };
     PLANES.forEach((plane, index) => {
       const [key, start] = [index ? index + 1 : "", index / 3];
       const rows = [0.12 + 0.9 * (2 / 3 - start), 0.1 + 0.9 * (1 - start) - 0.05];
-      const [x, y] = isNarrow ? [[0, 1], [rows[0] + 0.01, rows[1] + 0.03]] : [[start + 0.015, start + 0.3], [0.24, 1]];
+      const [x, y] = isNarrow
+        ? [
+            [0, 1],
+            [rows[0] + 0.01, rows[1] + 0.03],
+          ]
+        : [
+            [start + 0.015, start + 0.3],
+            [0.24, 1],
+          ];
       const across = `« ${plane.ends[0]} · ${plane.ends[1]} »`;
       layout[`xaxis${key}`] = { ...fixed, domain: x, anchor: `y${key}`, title: { text: across, standoff: 4 } };
       layout[`yaxis${key}`] = { ...fixed, domain: y, anchor: `x${key}`, scaleanchor: `x${key}` };
       const text = `${plane.name}, ${AXES[index]} = ${this.position()[index]} mm`;
-      layout.annotations.push({ text, xref: `x${key} domain`, yref: `y${key} domain`, x: 0.5, y: 1, yanchor: "bottom", showarrow: false });
+      layout.annotations.push({
+        text,
+        xref: `x${key} domain`,
+        yref: `y${key} domain`,
+        x: 0.5,
+        y: 1,
+        yanchor: "bottom",
+        showarrow: false,
+      });
     });
     const title = { text: plain(`${label}: blue is ${low}, red is ${high}`), standoff: 4 };
     layout.xaxis4 = { ...fixed, domain: isNarrow ? [0, 1] : [0.3, 0.7], anchor: "y4", title };
@@ -140,17 +178,29 @@ class Viewer {
 
   describe() {
     const voxel = this.flat(this.cursor);
-    const [region, unit] = [this.data.regionNames[this.volumes.regions[voxel] - 1], this.volumes[this.view.on][voxel] - 1];
+    const [region, unit] = [
+      this.data.regionNames[this.volumes.regions[voxel] - 1],
+      this.volumes[this.view.on][voxel] - 1,
+    ];
     const where = `(${this.position().join(", ")}) mm: ${region ?? "outside the labels"}`;
     if (unit < 0) return where;
-    const tests = this.view.tests.map(([name], k) => `, ${name} = ${number(this.tests[k][unit])}`);
+    const tests = this.view.tests.map(([name], k) => `, ${name} = ${number(this.tests[k][unit], 2)}`);
     const parcel = this.view.on === "parcels" ? `, parcel ${unit + 1}` : "";
     return `${where}${parcel}. ${this.view.label} ${number(this.effect[unit])}${tests.join("")}`;
   }
 
   async render() {
     const ramp = range(101).map((k) => ((k - 50) / 50) * this.view.limit);
-    const bar = { type: "heatmap", x: ramp, z: [ramp], colorscale: COLOURS, showscale: false, hoverinfo: "skip", xaxis: "x4", yaxis: "y4" };
+    const bar = {
+      type: "heatmap",
+      x: ramp,
+      z: [ramp],
+      colorscale: COLOURS,
+      showscale: false,
+      hoverinfo: "skip",
+      xaxis: "x4",
+      yaxis: "y4",
+    };
     await draw(this.plot, [...PLANES.flatMap((plane, index) => this.traces(plane, index)), bar], this.layout());
     onPoint(this.plot, ({ data: trace, pointIndex: [row, column] }) => {
       const { across, up } = PLANES[trace.meta];
@@ -163,7 +213,9 @@ class Viewer {
 
 export function start(root, data) {
   const viewer = whenNeeded(root, async () => {
-    const volumes = await Promise.all(Object.entries(data.volumes).map(async ([name, own]) => [name, await unpack(own)]));
+    const volumes = await Promise.all(
+      Object.entries(data.volumes).map(async ([name, own]) => [name, await unpack(own)]),
+    );
     const made = new Viewer(root, data, Object.fromEntries(volumes));
     await made.choose(0);
     return made;

@@ -40,9 +40,9 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export function number(value) {
+export function number(value, digits = 3) {
   if (!Number.isFinite(value)) return "undefined";
-  return Math.abs(value) >= 100 ? Math.round(value).toLocaleString("en") : String(Number(value.toPrecision(3)));
+  return Math.abs(value) >= 100 ? Math.round(value).toLocaleString("en") : String(Number(value.toPrecision(digits)));
 }
 
 /** Plotly reads some HTML in its labels, and a user's text must stay text. */

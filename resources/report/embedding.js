@@ -28,7 +28,13 @@ export function start(root, data) {
         marker: { color: colour, symbol: SYMBOLS[marker], size: x.length > 500 ? 4 : 8, opacity: 0.85 },
       };
     });
-    const axis = (text) => ({ title: { text }, showticklabels: false, showgrid: false, zeroline: false, showline: true });
+    const axis = (text) => ({
+      title: { text },
+      showticklabels: false,
+      showgrid: false,
+      zeroline: false,
+      showline: true,
+    });
     const legend = plot.clientWidth < 600 ? { orientation: "h" } : {};
     await draw(plot, traces, { height: 520, xaxis: axis("t-SNE 1"), yaxis: axis("t-SNE 2"), showlegend: true, legend });
     onPoint(plot, ({ customdata }) => show("sample", samples.names[customdata]));

@@ -23,8 +23,14 @@ class Explorer {
   }
 
   choose({ feature, contrast }) {
-    this.feature.value = Math.max(samples.features.findIndex(({ name }) => name === feature), 0);
-    this.comparison.value = Math.max(this.data.comparisons.findIndex(({ name }) => name === contrast), 0);
+    this.feature.value = Math.max(
+      samples.features.findIndex(({ name }) => name === feature),
+      0,
+    );
+    this.comparison.value = Math.max(
+      this.data.comparisons.findIndex(({ name }) => name === contrast),
+      0,
+    );
     return this.render();
   }
 
@@ -49,7 +55,12 @@ class Explorer {
         showlegend: !isFaint,
         mode: "markers",
         hovertemplate: "%{text}: %{y:.4~g}<extra></extra>",
-        marker: { color: this.data.colours[kind], size, opacity: isFaint ? 0.3 : 1, line: { color: "#fff", width: isFaint ? 0 : 0.5 } },
+        marker: {
+          color: this.data.colours[kind],
+          size,
+          opacity: isFaint ? 0.3 : 1,
+          line: { color: "#fff", width: isFaint ? 0 : 0.5 },
+        },
       };
     });
   }
@@ -60,7 +71,14 @@ class Explorer {
     const [x, count] = [this.blockX, blocks.subjects.length];
     const y = this.blockValues.subarray(feature * count, (feature + 1) * count);
     const joins = (own) => blocks.joined.flatMap((k) => [own[k], own[k + 1], null]);
-    const lines = { x: joins(x), y: joins(y), mode: "lines", line: { color: "#8b949e", width: 1 }, hoverinfo: "skip", showlegend: false };
+    const lines = {
+      x: joins(x),
+      y: joins(y),
+      mode: "lines",
+      line: { color: "#8b949e", width: 1 },
+      hoverinfo: "skip",
+      showlegend: false,
+    };
     const names = blocks.subjects.map((name) => `Mean of ${name}`);
     return [lines, ...(blocks.hasMeans ? this.dots({ x, y, kindOf: blocks.kindOf, names }) : [])];
   }
@@ -72,16 +90,29 @@ class Explorer {
     const dotted = { ...BLACK, line: { color: "#000", width: 1, dash: "dot" } };
     if (effect.predictor) {
       const known = [...(this.blockX ?? this.x)].filter(Number.isFinite);
-      const [low, high, centre] = [Math.min(...known), Math.max(...known), known.reduce((a, b) => a + b) / known.length];
+      const [low, high, centre] = [
+        Math.min(...known),
+        Math.max(...known),
+        known.reduce((a, b) => a + b) / known.length,
+      ];
       const x = Array.from({ length: 21 }, (_, k) => low + ((high - low) * k) / 20);
       const line = (slope) => ({ x, y: x.map((own) => at(slope * (own - centre))) });
-      return [{ ...BLACK, ...line(effect.estimate) }, ...[effect.ci_low, effect.ci_high].map((slope) => ({ ...dotted, ...line(slope) }))];
+      return [
+        { ...BLACK, ...line(effect.estimate) },
+        ...[effect.ci_low, effect.ci_high].map((slope) => ({ ...dotted, ...line(slope) })),
+      ];
     }
     const [a, b] = [effect.a, effect.b].map((group) => this.data.ticks.indexOf(group));
     return [
       { ...dotted, x: [Math.min(a, b) - 0.3, Math.max(a, b) + 0.5], y: [at(0), at(0)] },
       { ...BLACK, x: [b + BESIDE, b + BESIDE], y: [at(effect.ci_low), at(effect.ci_high)] },
-      { ...BLACK, x: [b + BESIDE], y: [at(effect.estimate)], mode: "markers", marker: { color: "#000", symbol: "diamond", size: 9 } },
+      {
+        ...BLACK,
+        x: [b + BESIDE],
+        y: [at(effect.estimate)],
+        mode: "markers",
+        marker: { color: "#000", symbol: "diamond", size: 9 },
+      },
     ];
   }
 
@@ -93,7 +124,7 @@ class Explorer {
     const subjects = [effect.n_b, effect.n_a].filter(Number.isFinite).join(" and ");
     const unit = this.data.isRatio || !feature.unit ? "" : ` ${feature.unit}`;
     const estimate = `${effect.title}: ${size(effect.estimate)}${unit} (95% interval ${size(effect.ci_low)} to ${size(effect.ci_high)}; n = ${subjects}).`;
-    const tests = `Corrected for the whole study, p = ${number(effect.p_study)}. q = ${number(effect.q)}.`;
+    const tests = `Corrected for the whole study, p = ${number(effect.p_study, 2)}. q = ${number(effect.q, 2)}.`;
     return [...parts, element("p", {}, estimate), element("p", {}, tests)];
   }
 
@@ -106,11 +137,22 @@ class Explorer {
       ...this.subjects(index),
       ...this.estimate(effect).map((trace) => ({ ...trace, showlegend: false })),
     ];
-    const groups = { tickvals: ticks.map((_, k) => k), ticktext: ticks.map(plain), range: [-0.5, ticks.length - 0.4], showgrid: false };
+    const groups = {
+      tickvals: ticks.map((_, k) => k),
+      ticktext: ticks.map(plain),
+      range: [-0.5, ticks.length - 0.4],
+      showgrid: false,
+    };
     await draw(this.plot, traces, {
       height: 400,
       xaxis: { ...(predictor ? { title: { text: plain(predictor) } } : groups), zeroline: false, automargin: true },
-      yaxis: { title: { text: plain(withUnit(feature)) }, zeroline: false, automargin: true, exponentformat: "power" },
+      yaxis: {
+        title: { text: plain(withUnit(feature)) },
+        zeroline: false,
+        automargin: true,
+        exponentformat: "none",
+        separatethousands: true,
+      },
       showlegend: kinds.length > 1 && String(kinds) !== String(ticks),
       legend: { orientation: "h", y: 1.1 },
     });

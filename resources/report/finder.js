@@ -17,14 +17,16 @@ class Finder {
     this.level.onchange = () => this.render();
     this.search.onchange = () => this.find(this.search.value);
     for (const button of root.querySelectorAll("[data-step]")) {
-      button.onclick = () => this.find(samples.names.at((this.index + Number(button.dataset.step)) % samples.names.length));
+      button.onclick = () =>
+        this.find(samples.names.at((this.index + Number(button.dataset.step)) % samples.names.length));
     }
   }
 
   /** The sample of that name, or else the first whose name holds the text. */
   async find(text) {
     const exact = samples.names.indexOf(text);
-    const found = exact >= 0 ? exact : samples.names.findIndex((name) => name.toLowerCase().includes(text.trim().toLowerCase()));
+    const found =
+      exact >= 0 ? exact : samples.names.findIndex((name) => name.toLowerCase().includes(text.trim().toLowerCase()));
     this.message.textContent = found < 0 ? `This page has no sample called ${text}.` : "";
     if (found < 0) return;
     this.index = found;
@@ -37,7 +39,10 @@ class Finder {
     const rows = await Promise.all(
       samples.features.map(async (feature, k) => {
         const first = 3 * (k * samples.groups.length + group);
-        const [value, [lower, median, upper]] = [(await valuesOf(k))[this.index], this.quartiles.subarray(first, first + 3)];
+        const [value, [lower, median, upper]] = [
+          (await valuesOf(k))[this.index],
+          this.quartiles.subarray(first, first + 3),
+        ];
         const distance = upper > lower ? Math.abs(value - median) / (upper - lower) : 0;
         return { feature, distance, cells: [feature.title, value, feature.unit, median, lower, upper] };
       }),
@@ -54,7 +59,9 @@ class Finder {
     });
     const figure = this.root.querySelector(".values");
     figure.hidden = !rows.length;
-    figure.querySelector("table").replaceChildren(element("tr", {}, ...HEADINGS.map((text, k) => cell("th", text, k))), ...body);
+    figure
+      .querySelector("table")
+      .replaceChildren(element("tr", {}, ...HEADINGS.map((text, k) => cell("th", text, k))), ...body);
     figure.tsv = tsv([HEADINGS, ...rows.map(({ cells }) => cells)]);
   }
 
@@ -70,7 +77,9 @@ class Finder {
     root.querySelector(".shape").hidden = !hasShape;
     if (hasShape) await this.shapes.show(root.querySelector(".plot"), index, Number(this.level.value));
     this.tabulate(await this.values());
-    root.querySelector(".about").replaceChildren(element("h3", {}, samples.names[index]), ...notes.map((text) => element("p", {}, text)));
+    root
+      .querySelector(".about")
+      .replaceChildren(element("h3", {}, samples.names[index]), ...notes.map((text) => element("p", {}, text)));
   }
 }
 

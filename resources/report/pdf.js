@@ -13,7 +13,12 @@ const TEXT_RESOLUTION = 8;
 
 const matrix = ({ a, b, c, d, e, f }) => `${[a, b, c, d, e, f].map((value) => value.toFixed(7)).join(" ")} cm`;
 const channels = (colour) => colour.match(/[\d.]+/g).map(Number);
-const rgb = (colour) => numbers(...channels(colour).slice(0, 3).map((value) => value / 255));
+const rgb = (colour) =>
+  numbers(
+    ...channels(colour)
+      .slice(0, 3)
+      .map((value) => value / 255),
+  );
 
 function* lineage(node, root) {
   for (let own = node; own !== root; own = own.parentElement) yield own;
@@ -46,7 +51,8 @@ function setUp(node, root, file) {
       operators.push(matrix(clipPlace), outlineOf(clip), "W n", matrix(clipPlace.inverse()));
     }
   }
-  const alpha = (paint) => opacity * style[`${paint}Opacity`] * (style[paint] === "none" ? 0 : (channels(style[paint])[3] ?? 1));
+  const alpha = (paint) =>
+    opacity * style[`${paint}Opacity`] * (style[paint] === "none" ? 0 : (channels(style[paint])[3] ?? 1));
   operators.push(matrix(node.getScreenCTM()), `${file.opacity(alpha("fill"), alpha("stroke"))} gs`);
   if (style.fill !== "none") operators.push(`${rgb(style.fill)} rg`);
   if (style.stroke !== "none") operators.push(`${rgb(style.stroke)} RG`);
@@ -106,7 +112,8 @@ export async function pdfOf(svgText) {
   const painters = { path: shape, rect: shape, image, text: line, tspan: line };
   for (const node of root.querySelectorAll("path, rect, image, text:not(:has(tspan)), text > tspan")) {
     const isHidden = node.closest("defs, clipPath") || getComputedStyle(node).display === "none";
-    if (!isHidden) operators.push("q", ...setUp(node, root, file), ...(await painters[node.localName](node, file)), "Q");
+    if (!isHidden)
+      operators.push("q", ...setUp(node, root, file), ...(await painters[node.localName](node, file)), "Q");
   }
   stage.remove();
   return file.finish(width, height, operators.join("\n"));

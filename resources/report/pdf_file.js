@@ -62,6 +62,8 @@ export class PdfFile {
     });
     const size = places.length + 1;
     const trailer = `trailer\n<< /Size ${size} /Root ${catalog} >>\nstartxref\n${written()}\n%%EOF\n`;
-    return new Blob([...parts, `xref\n0 ${size}\n0000000000 65535 f \n`, ...places, trailer], { type: "application/pdf" });
+    return new Blob([...parts, `xref\n0 ${size}\n0000000000 65535 f \n`, ...places, trailer], {
+      type: "application/pdf",
+    });
   }
 }

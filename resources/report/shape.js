@@ -28,12 +28,21 @@ export class Shapes {
     for (let k = starts[level]; k < starts[level + 1]; k++) {
       if (kinds[k] === PEN_UP) continue;
       const line = lines[kinds[k] - 1];
-      for (const [own, points, origin] of [[line.x, x, corner[0]], [line.y, y, corner[1]]]) {
+      for (const [own, points, origin] of [
+        [line.x, x, corner[0]],
+        [line.y, y, corner[1]],
+      ]) {
         if (kinds[k - 1] !== kinds[k]) own.push(null, origin + step * points[k - 1]);
         own.push(origin + step * points[k]);
       }
     }
-    const styled = this.data.neurites.map(({ name, colour }, k) => ({ ...lines[k], name, mode: "lines", line: { color: colour, width: 1.3 }, hoverinfo: "skip" }));
+    const styled = this.data.neurites.map(({ name, colour }, k) => ({
+      ...lines[k],
+      name,
+      mode: "lines",
+      line: { color: colour, width: 1.3 },
+      hoverinfo: "skip",
+    }));
     return styled.filter((line) => line.x.length);
   }
 
@@ -45,16 +54,41 @@ export class Shapes {
     const power = 10 ** Math.floor(Math.log10(side / 3));
     const length = power * [5, 2, 1].find((k) => k * power <= side / 3);
     const [top, foot] = isImage ? [low - 0.02 * side, high + 0.06 * side] : [high + 0.02 * side, low - 0.06 * side];
-    const bar = { x: [left, left + length], y: [foot, foot], mode: "lines", line: { color: "#000", width: 3 }, showlegend: false, hoverinfo: "skip" };
+    const bar = {
+      x: [left, left + length],
+      y: [foot, foot],
+      mode: "lines",
+      line: { color: "#000", width: 3 },
+      showlegend: false,
+      hoverinfo: "skip",
+    };
     const lines = await this.lines(drawing, level);
-    const mask = { source: drawing.mask?.source, xref: "x", yref: "y", x: left, y: low, sizex: right - left, sizey: high - low, sizing: "stretch", layer: "below" };
+    const mask = {
+      source: drawing.mask?.source,
+      xref: "x",
+      yref: "y",
+      x: left,
+      y: low,
+      sizex: right - left,
+      sizey: high - low,
+      sizing: "stretch",
+      layer: "below",
+    };
     await draw(plot, [...lines, bar], {
       height: 420,
       margin: { l: 4, r: 4, t: 4, b: 4 },
       xaxis: { visible: false, range: [left - 0.02 * side, right + 0.02 * side] },
       yaxis: { visible: false, range: [foot + 0.5 * (foot - (isImage ? high : low)), top], scaleanchor: "x" },
       images: drawing.mask ? [mask] : [],
-      annotations: [{ x: left + length, y: foot, xanchor: "left", showarrow: false, text: plain(` ${Number(length.toPrecision(1))} ${unit}`) }],
+      annotations: [
+        {
+          x: left + length,
+          y: foot,
+          xanchor: "left",
+          showarrow: false,
+          text: plain(` ${Number(length.toPrecision(1))} ${unit}`),
+        },
+      ],
       showlegend: lines.length > 1,
       legend: { orientation: "h", x: 1, xanchor: "right", y: 0, yanchor: "bottom" },
     });

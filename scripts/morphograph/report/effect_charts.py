@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from morphograph.arrays import Array
 from morphograph.report.placing import Placing, placing_of
-from morphograph.report.style import GREY, look, panels, short
+from morphograph.report.style import CHARACTER_INCHES, GREY, look, panels, short
 from morphograph.report.wording import Comparison, figure_text, with_unit
 from morphograph.stats.blocks import block_means
 from morphograph.study.design import Design
@@ -23,6 +23,7 @@ MANY_DOTS = 300
 # The estimate stands this far to the right of its group.
 BESIDE = 0.4
 MAX_NARROW_GROUPS = 6
+FULL_WIDTH, AXIS_INCHES = 9.6, 0.7
 
 
 class Panel(NamedTuple):
@@ -43,7 +44,8 @@ def subject_plots(shown: Sequence[Panel], design: Design) -> Figure:
     """Samples faint, subjects' means bold, a subject's conditions joined, and the estimate in black."""
     placing = placing_of(design)
     is_wide = len(placing.ticks) > MAX_NARROW_GROUPS
-    figure, axes = panels(len(shown), 2 if is_wide else 3, 4.8 if is_wide else 3.2, 2.9)
+    columns = 2 if is_wide else 4 if len(shown) == 4 else 3
+    figure, axes = panels(len(shown), columns, FULL_WIDTH / columns, 2.9)
     for own, panel in zip(axes, shown, strict=True):
         _dots(own, panel.values, design, placing)
         if panel.comparison:
@@ -51,7 +53,7 @@ def subject_plots(shown: Sequence[Panel], design: Design) -> Figure:
         label = f"{short(panel.title, 70)} ({panel.unit})" if panel.unit else short(panel.title, 70)
         own.set_ylabel(textwrap.fill(label, 34), size=8)
         own.yaxis.set_major_locator(MaxNLocator(4))
-        _label_across(own, design, placing.ticks)
+        _label_across(own, design, placing.ticks, FULL_WIDTH / columns)
     if len(placing.kinds) > 1 and placing.kinds != placing.ticks:
         dots = [Line2D([], [], ls="", marker="o", color=colour) for colour in placing.colours]
         figure.legend(dots, map(short, placing.kinds), loc="outside lower center", ncols=min(len(dots), 6))
@@ -81,7 +83,7 @@ def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing)
     changes = np.array([row.estimate, row.ci_low, row.ci_high])
     size, low, high = 100 * np.expm1(changes) if panel.is_ratio else changes
     figures = f"{with_unit(size, '%' if panel.is_ratio else '')} ({figure_text(low)} to {figure_text(high)})"
-    axes.set_title(f"{short(comparison.title, 46)}\n{figures}", size=8)
+    axes.set_title(f"{short(comparison.title, 36)}\n{figures}", size=8)
     if comparison.modifier:
         return
     scaled = np.exp if panel.is_ratio else np.asarray
@@ -98,12 +100,13 @@ def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing)
         axes.plot(b + BESIDE, middle, "D", color="black", ms=4)
 
 
-def _label_across(axes: Any, design: Design, ticks: list[str]) -> None:
+def _label_across(axes: Any, design: Design, ticks: list[str], width: float) -> None:
     if design.predictor:
         axes.set_xlabel(short(design.predictor.name))
         return
     labels = [short(group, 16) for group in ticks]
-    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, labels)) > 26 else {}
+    is_crowded = len(labels) * (1 + max(map(len, labels))) * CHARACTER_INCHES > width - AXIS_INCHES
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axes.set_xticks(range(len(ticks)), labels, **slanted)
     axes.set_xlim(-0.5, len(ticks) - 0.4)
 

@@ -18,11 +18,12 @@ from morphograph.errors import StrPath
 from morphograph.io.files import RESOURCES, write_text
 from morphograph.io.tables import table_text
 from morphograph.report.packing import data_address, packed_bytes
-from morphograph.report.wording import figure_text
+from morphograph.report.wording import figure_text, p_digits
 
 # A table shows so many rows, and saves so many.
 MAX_ROWS, MAX_SAVED_ROWS = 200, 5000
-OPEN_NOTICES = 3
+OPEN_NOTICES = 4
+_P_VALUES = ("p", "q", "p_fwe", "p_tfce", "p_study", "p_smallest")
 _FILES = RESOURCES / "report"
 _PLOTLY = "plotly/package_data/plotly.min.js"
 
@@ -122,7 +123,10 @@ class Page:
         if len(table) > MAX_ROWS:
             caption += f" Of {len(table):,} rows, {MAX_ROWS} are shown and {min(len(table), MAX_SAVED_ROWS):,} saved."
         self.data["tables"][name] = packed_bytes(table_text(own.head(MAX_SAVED_ROWS)).encode())
-        cells = [[figure_text(value) for value in row] for row in own.head(MAX_ROWS).itertuples(index=False)]
+        if "comparison" in own and own["comparison"].nunique() == 1:
+            caption, own = f"{own['comparison'].iloc[0]}. {caption}", own.drop(columns="comparison")
+        texts = [map(p_digits if name in _P_VALUES else figure_text, own[name].head(MAX_ROWS).tolist()) for name in own]
+        cells = list(zip(*texts, strict=True))
         links = [link_of and link_of(row) for row in table.head(MAX_ROWS).itertuples()]
         self.add(
             "table",

@@ -72,7 +72,6 @@ def notices(page: Page, results: Results) -> None:
     excluded = qc[qc["status"] != "ok"]
     if len(excluded):
         page.notices.append(f"Excluded {len(excluded):,} of {len(qc):,} samples; qc.tsv has each reason.")
-        page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
         page.table(
             "excluded",
             excluded,
@@ -81,6 +80,7 @@ def notices(page: Page, results: Results) -> None:
         )
     noted = (notice for receipt in results.receipts.values() for notice in receipt.notices)
     page.notices += [notice for notice in dict.fromkeys(noted) if not notice.startswith("Excluded ")]
+    page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
 
 
 def exclusion_sentence(results: Results) -> str:

@@ -28,9 +28,14 @@ def interval(low: float, high: float, unit: str = "") -> str:
     return f"95% interval {figure_text(float(low))} to {with_unit(high, unit)}"
 
 
+def p_digits(p: float) -> str:
+    """Two, or three where two would round a finding up to 0.05. Empty if undefined."""
+    return "" if pd.isna(p) else f"{p:.3g}" if f"{p:.2g}" == "0.05" else f"{p:.2g}"
+
+
 def p_text(p: float) -> str:
-    """Two digits, or three where two would round a finding up to 0.05."""
-    return f"p = {p:.3g}" if f"{p:.2g}" == "0.05" else f"p = {p:.2g}"
+    """`p = 0.012`."""
+    return f"p = {p_digits(p)}"
 
 
 def in_words(items: Sequence[str]) -> str:

@@ -116,6 +116,10 @@ class LinearModel:
         freedom = 1 / ((1 / own_freedom) @ (parts / variance) ** 2)
         most = max(min(self.residual_freedom, len(self.starts) - 1), 1)
         residual_sd = np.sqrt(np.square(residuals).sum(axis=0) / max(self.residual_freedom, 1))
+        # A small group often shows one value of a count by chance. Its error is then not 0, but at least the others'.
+        has_constant_stratum = (parts <= _TINY**2 * variance).any(axis=0) & (len(self.starts) == len(values))
+        pooled = (self.weights @ self.weights) * residual_sd**2
+        variance = np.where(has_constant_stratum, np.maximum(variance, pooled), variance)
         return Estimates(self.weights @ values, variance, np.minimum(freedom, most), residual_sd)
 
 

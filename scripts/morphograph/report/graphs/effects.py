@@ -99,7 +99,7 @@ def _table(page: Page, cohort: CohortView) -> None:
     page.table(
         "differences",
         table,
-        {key: heading for key, heading in COLUMNS.items() if key != "comparison" or len(cohort.comparisons) > 1},
+        COLUMNS,
         "Every test but those of near-copies, the clearest first. The interval and p are each feature's own.",
         to_feature,
     )

@@ -18,7 +18,7 @@ MAX_FAINT_CURVES = 60
 # The plot ends where every group's mean has fallen below this share of the highest.
 TAIL = 0.01
 TITLES = {
-    "all": "Whole",
+    "all": "All branches",
     "axon": "Axon",
     "dendrite": "Dendrites",
     "basal": "Basal dendrites",
@@ -81,7 +81,10 @@ def _result(cohort: CohortView, tests: pd.DataFrame) -> str:
         return ""
     best: Any = next(tests.itertuples())
     if best.p_study >= ALPHA:
-        return f"No curve was shown to differ after correction for the whole study (smallest {p_text(best.p_study)})."
+        return (
+            f"No curve was shown to differ after correction for the whole study. The nearest is {best.title.lower()}, "
+            f"{best.comparison} ({p_text(best.p_study)}; for that curve alone {p_text(best.p)})."
+        )
     words = cohort.comparisons[best.contrast].says(
         "the number of crossings", with_unit(abs(best.estimate), ""), "higher" if best.estimate > 0 else "lower"
     )

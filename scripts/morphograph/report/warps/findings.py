@@ -71,9 +71,22 @@ def leading_regions(tests: BrainTests, contrast: str, count: int) -> pd.DataFram
     chosen = []
     for row in rows[(rows["primary"] == 1) | (rows["p_study"] < tests.alpha)].itertuples():
         if taken.isdisjoint(tests.members[row.region]):
-            taken |= tests.members[row.region]
-            chosen.append(row.Index)
+            index = _with_other_side(tests, rows, row)
+            taken |= tests.members[rows.loc[index, "region"]]
+            chosen.append(index)
     return rows.loc[chosen[: max(count, min(rows["primary"].sum(), MAX_REGIONS))]]
+
+
+def _with_other_side(tests: BrainTests, rows: pd.DataFrame, row: Any) -> int:
+    """Both sides together where they agree: naming the clearer one alone would suggest an asymmetry."""
+    agrees = rows[(rows["t"] * row.t > 0) & (rows["p"] < tests.alpha) & (rows["primary"] == row.primary)]
+    agreeing = {
+        region for own in agrees[agrees["scale"] == REGION].itertuples() for region in tests.members[own.region]
+    }
+    for pair in agrees[(agrees["scale"] == BOTH_SIDES) & (agrees["p_study"] < tests.alpha)].itertuples():
+        if tests.members[row.region] < tests.members[pair.region] <= agreeing:
+            return pair.Index
+    return row.Index
 
 
 def _of_contrast(tests: BrainTests, comparison: Comparison, regions: int) -> Iterator[Finding]:

@@ -57,7 +57,7 @@ def _peaks(page: Page, tests: BrainTests, titles: dict[str, str]) -> None:
         page.table(
             "peaks",
             peaks.assign(comparison=peaks["contrast"].map(titles)),
-            {key: name for key, name in PEAKS.items() if key != "comparison" or len(titles) > 1},
+            PEAKS,
             "Clusters of changed volume by TFCE, and their peaks in mm (clusters.tsv). A peak's change is an "
             "overestimate, since it was chosen for being large.",
             lambda row: place_link(tests, VOLUME, row),

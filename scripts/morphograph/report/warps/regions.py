@@ -4,13 +4,13 @@ from collections import defaultdict
 
 import pandas as pd
 
-from morphograph.errors import counted
 from morphograph.report import classification
 from morphograph.report.browsing import Browser, Described
 from morphograph.report.effect_charts import Panel, forest, subject_plots
 from morphograph.report.page import Page, to_feature, to_sample
 from morphograph.report.warps.findings import deviant_words, leading_regions
 from morphograph.report.warps.tests import BrainTests
+from morphograph.report.wording import in_words
 from morphograph.study.areas import BOTH_SIDES
 
 PANELS, FOREST_ROWS = 3, 30
@@ -81,13 +81,14 @@ def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Brow
 
 
 def _subjects(page: Page, tests: BrainTests, deviant: pd.DataFrame, browser: Browser) -> None:
-    compared = tests.results.table("deviations")["sample"].nunique()
+    scans = tests.results.table("deviations").groupby(["group", "sample"])["deviant"].max().groupby("group")
+    counts = [f"{own.sum():,} of {len(own):,} {group} scans".replace("  ", " ") for group, own in scans]
     controls = "the other subjects" if tests.results.design.predictor else "the controls"
-    page.section(
-        "Subjects",
-        f"Against {controls}, {deviant['sample'].nunique():,} of {counted(compared, 'scan')} have a region of deviant "
-        f"volume; about {tests.alpha:.0%} would by chance (deviations.tsv, z_maps/).",
+    result = (
+        f"Against {controls}, some region has a deviant volume in {in_words(counts)}; about {tests.alpha:.0%} would by "
+        "chance (deviations.tsv, z_maps/)."
     )
+    page.section("Subjects", result if counts else "The controls are too few to judge a single scan by.")
     page.fold("Find a subject")
     notes = defaultdict(list, classification.held_out_notes(tests.results))
     for sample, rows in deviant.groupby("sample"):

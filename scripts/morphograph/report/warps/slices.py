@@ -28,7 +28,7 @@ def effect_slices(tests: BrainTests, table: pd.DataFrame, column: str, label: st
     heights[np.abs(heights - peak).argmin()] = peak
     figure, ground = Figure((9.6, 4.2)), _ground(tests)
     rows = (
-        (table[column], label, {"cmap": "RdBu_r", "vmax": colour_limit(found[column]), "symmetric_cbar": True}),
+        (table[column], label, {"cmap": "RdBu_r", "vmax": colour_limit(found[column], 0.8), "symmetric_cbar": True}),
         (
             -np.log10(table["p_study"]),
             "-log10 of the corrected p",

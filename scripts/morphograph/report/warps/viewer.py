@@ -21,9 +21,9 @@ MAX_VOXELS, MAX_VALUES, MAX_VIEWS = 6_000_000, 700_000, 60
 MARGIN = 0.06
 
 
-def colour_limit(values: pd.Series) -> float:
-    """A round number that few values pass."""
-    return float(f"{values.abs().quantile(0.98):.1g}") if values.abs().max() > 0 else 1.0
+def colour_limit(values: pd.Series, share: float = 0.98) -> float:
+    """A round number that about this share of the values stay within."""
+    return float(f"{values.abs().quantile(share):.1g}") if values.abs().max() > 0 else 1.0
 
 
 def in_grey_levels(anatomy: Array) -> Array:
@@ -92,7 +92,7 @@ def _of_tests(tests: BrainTests, measure: str, contrast: str, table: pd.DataFram
         "limit": colour_limit(effect),
         "start": table.loc[table["t"].abs().fillna(0).idxmax(), ["x", "y", "z"]].astype(float).tolist(),
         "effect": packed(effect),
-        "tests": [[name, packed(table[name])] for name in ("p_study", "q")],
+        "tests": [[name, packed(table[column])] for name, column in (("corrected p", "p_study"), ("q", "q"))],
     }
 
 
