@@ -23,7 +23,9 @@ from morphograph.learning.classify import classify
 from morphograph.learning.scores import score
 from morphograph.stats.blocks import block_means
 from morphograph.stats.cohort import cohort_to_classify
+from morphograph.stats.compare import compare
 from morphograph.stats.distances import group_distances
+from morphograph.stats.verdict import DISTANCE, correct_cohort, distance_tests
 from null_designs import ALPHA, LIMIT, PERMUTATIONS, Cohort, Dealer, Draw, adjusted, named, rates, seeded
 
 DATA = Path(os.environ["MORPHOGRAPH_DATA"])
@@ -116,6 +118,26 @@ def null_features() -> Iterator[dict[str, Any]]:
         yield {"design": name, "covariate": covariate, **found}
 
 
+def null_verdict() -> Iterator[dict[str, Any]]:
+    """The report's verdict over two overlapping feature sets, a primary feature, and each set's MD."""
+
+    def outcome_of(name: str, seed: int) -> dict[str, Any]:
+        draw = ON_MICROGLIA[name](microglia(), seeded(name, seed))
+        design, features = named(draw)[1], pd.DataFrame(draw.values).add_prefix("f")
+        sets = {"small": features.iloc[:, :19], "large": features}
+        found = {key: compare(own, design, Compare(PERMUTATIONS), ["f0"], seed) for key, own in sets.items()}
+        differences, distances = (
+            [labelled(getattr(own, part), level="full", feature_set=key) for key, own in found.items()]
+            for part in ("differences", "distances")
+        )
+        further = {DISTANCE: distance_tests(pd.concat(distances))} if design.pairs else {}
+        tests = correct_cohort(differences, [own.searches for own in found.values()], further).tests
+        return {"any p_study": (tests["p_study"] < ALPHA).any()}
+
+    for name in ("3 v 3 of one treatment", "6 v 6", "20 v 4", "12 pairs", "Group x visit, 8 v 6, 3 broken"):
+        yield {"design": name, **rates(lambda seed: outcome_of(name, seed), ["any p_study"])}  # noqa: B023
+
+
 def null_simulated() -> Iterator[dict[str, Any]]:
     """MD is left out: unequal variances are a true difference to it."""
     nothing = Cohort(np.empty(0), pd.DataFrame())
@@ -175,7 +197,7 @@ STUDIES = {
     study.__name__: study
     for study in (
         *(null_features, null_simulated, null_parcels, null_classifiers, ketamine_power),
-        *(null_study, null_individuals, brain_power),
+        *(null_verdict, null_study, null_individuals, brain_power),
     )
 }
 

@@ -169,17 +169,24 @@ def reductions() -> None:
 
 
 STUDIES = {"shuffled": shuffled, "rescans": rescans, "reductions": reductions}
+# Each of these scripts prints its own studies, and takes their names.
+SCRIPTS = (
+    *("label_faults", "artefacts", "descriptors", "sholl_curves", "partial_axons", "box_dimensions"),
+    *("subtype_rates", "embedding_quality", "classifiers"),
+)
 
 
 def main(parts: list[str]) -> bool:
     """False if an error rate is over its limit."""
     is_met = True
-    for part in parts or [*PARTS, *STUDIES, *error_rates.STUDIES]:
+    for part in parts or [*PARTS, *STUDIES, *error_rates.STUDIES, *SCRIPTS]:
         if part in error_rates.STUDIES:
             print(f"\n{part}")
             is_met &= error_rates.run(part)
         elif part in STUDIES:
             STUDIES[part]()
+        elif part in SCRIPTS:
+            subprocess.run([sys.executable, Path(__file__).with_name(f"{part}.py")], check=True)
         else:
             run_workflow(part)
     return is_met

@@ -121,7 +121,10 @@ def test_regional_volumes_are_sums_of_jacobians_and_are_what_is_tested(studies):
 def test_a_difference_in_the_rate_of_atrophy_is_recovered(studies):
     text = summary(studies / "visits")
     assert "the slope on year depends on arm" in text
-    sentence = "the volume of Left hippocampus, the slope on year is #% lower for arm patient than for control (change #%, 95% interval # to #%"
+    sentence = (
+        "the volume of Left hippocampus, the slope on year is #% lower for arm patient than for control "
+        "(change #%, 95% interval # to #%"
+    )
     _, _, low, high = figures(sentence, text)
     assert low < 100 * ((1 - YEARLY_LOSS["patient"]) / (1 - YEARLY_LOSS["control"]) - 1) < high < 0
     tests = read_table(studies / "visits/region_tests.tsv")

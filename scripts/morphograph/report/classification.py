@@ -121,19 +121,22 @@ def _result(best: Any, scores: pd.DataFrame, results: Results) -> list[str]:
     )
     sentences = [
         f"{who} {verdict} {where}: accuracy {best.accuracy:.2f} ({interval}always naming the largest group gives "
-        f"{best.majority:.2f}), balanced accuracy {best.balanced_accuracy:.2f} (chance is {best.chance:.2f}){_auc(best)}."
+        f"{best.majority:.2f}), balanced accuracy {best.balanced_accuracy:.2f} (chance is {best.chance:.2f})"
+        f"{_auc(best)}."
     ]
     if count > 2:
         sentences.append("Being the best of several, this figure is slightly optimistic.")
     families = _of(best, results, "families")
     for row in families[families["loss_low"] > 0].nlargest(1, "loss").itertuples() if len(families) else ():
         sentences.append(
-            f"It leans on {row.family}: without that family, a simpler model falls from {row.all:.2f} to {row.without:.2f}."
+            f"It leans on {row.family}: without that family, a simpler model falls from "
+            f"{row.all:.2f} to {row.without:.2f}."
         )
     for baseline in scores[scores["feature_set"] == COVARIATES].itertuples():
         sentences.append(
             f"The covariates alone ({listing(covariate.name for covariate in results.design.covariates)}) give a "
-            f"balanced accuracy of {baseline.balanced_accuracy:.2f}{_auc(baseline)}; the features are not adjusted for them."
+            f"balanced accuracy of {baseline.balanced_accuracy:.2f}{_auc(baseline)}; the features are not adjusted "
+            "for them."
         )
     return sentences
 
@@ -159,7 +162,10 @@ def _errors(page: Page, results: Results, best: Any) -> None:
 
 def _reliance(page: Page, results: Results, best: Any) -> None:
     if len(families := _of(best, results, "families")):
-        caption = f"Accuracy of a quick stand-in model, which has {families['all'].iloc[0]:.2f} with all features (families.tsv)."
+        caption = (
+            f"Accuracy of a quick stand-in model, which has {families['all'].iloc[0]:.2f} with all features "
+            "(families.tsv)."
+        )
         page.table("families", families.sort_values("loss", ascending=False, kind="stable"), FAMILIES, caption)
     importances = _of(best, results, "importances")
     if len(importances) and (importances[["permutation", "impurity"]] > 0).any(axis=None):

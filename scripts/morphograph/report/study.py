@@ -87,7 +87,7 @@ def exclusion_sentence(results: Results) -> str:
     """For a methods paragraph."""
     qc = results.table("qc")
     excluded, copies = (qc["status"] != "ok").sum(), len(results.design.copy_of)
-    sentence = f"Of {counted(len(qc), 'sample')}, {excluded:,} could not be read or used and {'was' if excluded == 1 else 'were'} excluded."
+    sentence = f"Of {counted(len(qc), 'sample')}, we excluded {excluded:,} that could not be read or used."
     counted_once = (
         f" {counted(copies, 'exact duplicate')} of other samples did not count in tests or classifiers."
         if copies
@@ -108,12 +108,12 @@ def model_sentences(results: Results, what: str, tests: pd.DataFrame, moderated:
         if design.subject_column
         else ""
     )
-    gaps = ""
+    gaps, unit = "", "subject" if design.subject_column else results.independent[:-1]
     if _repeated_subjects(design):
         gaps = " Where repeated measures were unbalanced, they were weighted as by a random intercept for the subject."
     return (
         f"{what.capitalize()}{averaged} was fitted by a linear model of {', '.join(terms)}{adjusted}, with CR2 errors "
-        f"clustered by {'subject' if design.subject_column else results.independent[:-1]} and Satterthwaite's degrees of freedom"
+        f"clustered by {unit} and Satterthwaite's degrees of freedom"
         f"{', the variances moderated across features as in limma' if moderated else ''}.{gaps} "
         f"{_corrections(tests['relabellings'].dropna(), results.independent)}"
     )

@@ -3,7 +3,7 @@
 SHARED = {
     "Subject": "What counts as independent: an animal or a person. Its samples are averaged before any test.",
     "Estimate": "Group B minus group A, or a slope, in the feature's unit and adjusted for any covariates.",
-    "95% interval": "Of one estimate on its own. It does not allow for that estimate having been picked as the clearest.",
+    "95% interval": "Of one estimate on its own. It does not allow for its having been picked as the clearest.",
     "Corrected p": (
         "The column p_study: the chance that a study without any effect would show something as clear, anywhere in all "
         "that was searched. The verdict and the first screen use it."

@@ -1,5 +1,6 @@
 """Numbers and contrasts in words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -121,8 +122,11 @@ def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: s
     if not found:
         return f"No effect was shown (smallest {evidence}). That does not show that there is none."
     if len(found) > 3:
-        return f"There is an effect in {len(found)} of {count} comparisons (smallest {evidence})."
-    return f"An effect was found: {in_words([_found(own) for own in found])} ({'smallest ' if len(found) > 1 else ''}{evidence})."
+        groups = Counter(group for own in found for group in (own.a, own.b) if group).most_common(1)
+        most = "".join(f", {times} of them with {group}" for group, times in groups if 2 * times > len(found))
+        return f"There is an effect in {len(found)} of {count} comparisons{most} (smallest {evidence})."
+    least = "smallest " if len(found) > 1 else ""
+    return f"An effect was found: {in_words([_found(own) for own in found])} ({least}{evidence})."
 
 
 def _found(comparison: Comparison) -> str:

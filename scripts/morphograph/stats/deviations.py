@@ -105,5 +105,5 @@ def _regressors(design: Design) -> Array:
     columns = [column for variable in variables for column in variable.take(design.tested).columns().values()]
     regressors = np.ones((len(design), 1 + len(columns)))
     for place, column in enumerate(columns, 1):
-        regressors[list(design.tested), place] = (column - np.mean(column)) / (np.std(column) or 1)
+        regressors[list(design.tested), place] = (np.array(column) - np.mean(column)) / (np.std(column) or 1)
     return regressors

@@ -87,6 +87,8 @@ def _usual_ranges(values: pd.DataFrame, conditions: Array, min_sd: float) -> tup
     """Each condition's medians, and how far from them a value is not yet far; NaN where most values are the same."""
     by_condition = values.groupby(conditions)
     deviations = (values - by_condition.transform("median")).abs()
+    # The value that is the median lies at no distance from it, which would shrink a small group's SD.
+    deviations = deviations.mask(deviations.groupby(conditions).rank(method="first") == 1)
     own, pooled = deviations.groupby(conditions).median().to_numpy(), deviations.median().to_numpy()
     sds = np.fmax(np.fmax(own, pooled) / _MAD, min_sd)
     freedom = _MAD_EFFICIENCY * (values.count().to_numpy() - by_condition.ngroups)

@@ -14,7 +14,7 @@ from morphograph.study.feature_choice import not_excluded
 
 # Two features that rank the samples this much alike restate each other.
 RESTATES = 0.7
-MAX_CANDIDATES = 300
+MAX_CANDIDATES, FEW_CONTRASTS = 300, 3
 
 
 class CohortView:
@@ -87,7 +87,9 @@ class CohortView:
             alike = self._ranks[rows["feature"].unique()].corrwith(self._ranks[row["feature"]]).abs() >= RESTATES
         is_kin = (rows["family"] == row["family"]) & (row["family"] != "other")
         is_planned = rows["primary"] == 1
-        return (rows["contrast"] == row["contrast"]) & (rows["feature"].map(alike) | is_kin) & ~is_planned
+        # Among many contrasts, one odd group would otherwise fill the list with one feature.
+        is_rival = (rows["contrast"] == row["contrast"]) | (len(self.comparisons) > FEW_CONTRASTS)
+        return is_rival & (rows["feature"].map(alike) | is_kin) & ~is_planned
 
     @cached_property
     def _ranks(self) -> pd.DataFrame:

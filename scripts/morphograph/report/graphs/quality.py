@@ -18,7 +18,8 @@ def add(page: Page, results: Results) -> None:
     flagged = kept[kept["flags"] != ""]
     page.section(
         "Quality control",
-        f"Of {counted(len(qc), 'sample')}, {len(qc) - len(kept):,} excluded, and {len(flagged):,} flagged and kept (qc.tsv).",
+        f"Of {counted(len(qc), 'sample')}, {len(qc) - len(kept):,} excluded, "
+        f"and {len(flagged):,} flagged and kept (qc.tsv).",
     )
     page.fold("Flags, threats and cleaning")
     study.notices(page, results)

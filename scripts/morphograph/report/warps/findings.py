@@ -107,13 +107,14 @@ def _percent(row: Any, comparison: Comparison, quantity: str) -> tuple[str, str]
 
 def _region(tests: BrainTests, row: Any, comparison: Comparison) -> Finding:
     words, change = _percent(row, comparison, f"the volume of {row.region}")
+    if min(row.p_study, row.p_fwe) >= tests.alpha:
+        words = f"no effect was shown in the volume of {row.region}, {comparison.title}"
     if not comparison.predictor and not comparison.modifier:
         adjusted = " before adjustment" if tests.results.design.covariates else ""
         words += f": {figure_text(np.exp(row.mean_patients))} against {figure_text(np.exp(row.mean_a))} mm³{adjusted}"
     text = f"{words} ({change}; {comparison.subjects(row, 'subjects')}; {p_text(row.p_study)})."
     if row.primary:
-        shown = "" if row.p_fwe < tests.alpha else ", so no effect was shown"
-        text = f"Named in advance: {text} Among the named regions alone {p_text(row.p_fwe)}{shown}."
+        text = f"Named in advance: {text} Among the named regions alone {p_text(row.p_fwe)}."
     rows = tests.volumes[
         (tests.volumes["contrast"] == row.contrast) & tests.volumes["scale"].isin([REGION, BOTH_SIDES])
     ]

@@ -66,9 +66,9 @@ def _peaks(page: Page, tests: BrainTests, titles: dict[str, str]) -> None:
 
 def _measures(page: Page, tests: BrainTests, titles: dict[str, str]) -> None:
     page.text(
-        "A higher spread means more uneven deformation within a parcel. A lower degree means that a parcel is less like "
-        "the rest of the subject's brain, whether it is too small or too large. One large lesion lowers degree "
-        "everywhere, so trust a degree finding where a local measure supports it: volume, spread or the reference degree."
+        "A higher spread means more uneven deformation within a parcel. A lower degree means that a parcel is less "
+        "like the rest of the subject's brain, whether it is too small or too large. One large lesion lowers degree "
+        "everywhere, so trust a degree finding where a local measure supports it: volume, spread or reference degree."
     )
     findings, top = (
         table.assign(comparison=table["contrast"].map(titles), title=table["measure"].map(measure_title))

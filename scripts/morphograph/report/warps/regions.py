@@ -69,7 +69,8 @@ def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Brow
     page.figure(
         "effects",
         forest(lines, f"Change in volume (%), {tests.comparisons[shown[0].contrast].title}"),
-        f"The {len(own)} clearest regions by compartment, with 95% intervals; filled where the corrected p is below {tests.alpha}.",
+        f"The {len(own)} clearest regions by compartment, with 95% intervals; "
+        f"filled where the corrected p is below {tests.alpha}.",
     )
     page.table(
         "region_tests",
