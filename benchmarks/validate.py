@@ -58,7 +58,7 @@ def show(title: str, table: Any) -> None:
 
 
 def run_workflow(part: str) -> None:
-    paths = ("samples", "labels", "label_table")
+    paths = ("samples", "labels", "label_table", "template")
     datasets = {
         name: {key: str(DATA / value) if key in paths else value for key, value in own.items()}
         for name, own in PARTS[part].items()
@@ -123,7 +123,7 @@ def rescans() -> None:
     parcels = Parcellation(RESULTS / "ageing/parcels/15/labels.nii.gz")
     sheet = read_table(DATA / "oasis1_ageing/samples.tsv")
     members = [Member(row.sample, row.path, str(DATA / "oasis1_ageing" / row.path), 0) for row in sheet.itertuples()]
-    profiles, _ = profile_batch(members, parcels, Jacobians())
+    profiles = profile_batch(members, parcels, parcels, Jacobians()).profiles
     agreement = np.corrcoef([weighted_degree(own[:, :15]) for own in profiles.values()])
     same = sheet["subject"].to_numpy(str)[:, None] == sheet["subject"].to_numpy(str)
     print(
