@@ -1,58 +1,16 @@
 """One connected graph from several components."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from morphograph.arrays import Array
 from morphograph.errors import check_limit
+from morphograph.graph.gaps import Bridges, Gaps
 from morphograph.graph.normal import Segments, component_labels, normal_form, root_pin, spanning_links, to_segments
 from morphograph.graph.shape import ShapeGraph
 
 MAX_COMPONENTS = 20_000
-# Relative margins for rounding. A gap of exactly `max_gap` is bridged, and the first of two equal gaps wins.
-_MAX_GAP_MARGIN = 1e-9
-_EQUAL_GAPS = 1e-12
-# A foot within this share of a step from a point is that point, or a sliver of a branch would be left.
-_SLIVER = 1e-9
-
-
-class _Bridges(NamedTuple):
-    """Each runs from the node `source` to its foot, `fraction` of the way along `step` of another component.
-
-    `far_node` is any node of that other component.
-    """
-
-    squared_gap: Array
-    source: Array
-    far_node: Array
-    step: Array
-    fraction: Array
-
-    @staticmethod
-    def blank(count: int) -> "_Bridges":
-        return _Bridges(
-            squared_gap=np.zeros(count),
-            source=np.full(count, -1),
-            far_node=np.full(count, -1),
-            step=np.full(count, -1),
-            fraction=np.zeros(count),
-        )
-
-    def take(self, chosen: Array) -> "_Bridges":
-        return _Bridges(*(values[chosen] for values in self))
-
-    def followed_by(self, others: "_Bridges") -> "_Bridges":
-        return _Bridges(*(np.concatenate(pair) for pair in zip(self, others, strict=True)))
-
-
-class _Boxes(NamedTuple):
-    """The lowest and the highest corner of each branch's bounding box."""
-
-    low: Array
-    high: Array
 
 
 def edge_components(graph: ShapeGraph) -> tuple[Array, Array]:
@@ -144,7 +102,7 @@ def _bridge(graph: ShapeGraph, max_gap: float) -> tuple[ShapeGraph, float]:
     return normal_form(segments, root_pin(graph)), float(bridge_lengths[longest_piece])
 
 
-def _spanning_bridges(graph: ShapeGraph, max_gap: float) -> tuple[_Bridges, Array]:
+def _spanning_bridges(graph: ShapeGraph, max_gap: float) -> tuple[Bridges, Array]:
     """The minimum spanning forest of the gaps, and each node's component once they are bridged.
 
     In each of Boruvka's rounds, every component takes its shortest bridge. That picks the same bridges as linking the
@@ -152,80 +110,13 @@ def _spanning_bridges(graph: ShapeGraph, max_gap: float) -> tuple[_Bridges, Arra
     """
     labels = component_labels(graph.n_nodes, graph.edges)
     check_limit(len(np.unique(labels)), MAX_COMPONENTS, "pieces", "Raise `min_fragment` or set `components: largest`.")
-    firsts = graph.offsets[:-1]
-    boxes = _Boxes(np.minimum.reduceat(graph.points, firsts), np.maximum.reduceat(graph.points, firsts))
-    bridges = _Bridges.blank(0)
+    gaps, bridges = Gaps(graph), Bridges.blank(0)
     while labels.any():  # a component's label is its lowest node, so a connected graph has only zeros
-        shortest = _shortest_bridges(graph, boxes, labels, max_gap)
+        shortest = gaps.shortest_bridges(labels, max_gap)
         if not len(shortest.source):
             break
-        bridges = bridges.followed_by(shortest)
-        links = np.concatenate([graph.edges, np.column_stack([bridges.source, bridges.far_node])])
+        links = labels[np.column_stack([shortest.source, graph.edges[shortest.edge, 0]])]
         # Two components may choose each other, and equal gaps may close a cycle.
-        needed = spanning_links(graph.n_nodes, links)[graph.n_edges :]
-        bridges = bridges.take(needed)
-        labels = component_labels(graph.n_nodes, links)
+        bridges = bridges.followed_by(shortest.take(spanning_links(graph.n_nodes, links)))
+        labels = component_labels(graph.n_nodes, links)[labels]
     return bridges, labels
-
-
-def _shortest_bridges(graph: ShapeGraph, boxes: _Boxes, labels: Array, max_gap: float) -> _Bridges:
-    """The shortest bridge of each component that has one within `max_gap`, from shortest to longest."""
-    best = _Bridges.blank(graph.n_nodes)
-    best.squared_gap[labels] = max_gap**2 * (1 + _MAX_GAP_MARGIN)
-    _nearest_foreign(graph.nodes, graph.edges, graph.points, graph.offsets, boxes, labels, best)
-    found = np.flatnonzero(best.source >= 0)
-    return best.take(found[np.argsort(best.squared_gap[found], kind="stable")])
-
-
-@njit(cache=True)
-def _nearest_foreign(
-    nodes: Array, edges: Array, points: Array, offsets: Array, boxes: _Boxes, labels: Array, best: _Bridges
-) -> None:
-    """Try every node against every branch of another component. `best` keeps the shortest bridge by component label."""
-    low, high = boxes
-    for edge in range(len(edges)):
-        edge_component = labels[edges[edge, 0]]
-        for node in range(len(nodes)):
-            node_component = labels[node]
-            if node_component == edge_component:
-                continue
-            to_beat = max(best.squared_gap[edge_component], best.squared_gap[node_component])
-            if _squared_gap_to_box(nodes, node, low, high, edge) > to_beat:
-                continue
-            for point in range(offsets[edge], offsets[edge + 1] - 1):
-                fraction, squared_gap = _foot_on_step(nodes, node, points, point)
-                for component in (edge_component, node_component):
-                    if squared_gap < best.squared_gap[component] * (1 - _EQUAL_GAPS):
-                        best.squared_gap[component] = squared_gap
-                        best.source[component] = node
-                        best.far_node[component] = edges[edge, 0]
-                        best.step[component] = point - edge  # every earlier branch has one step fewer than points
-                        best.fraction[component] = fraction
-
-
-@njit(cache=True, inline="always")
-def _squared_gap_to_box(nodes: Array, node: int, low: Array, high: Array, edge: int) -> float:
-    total = 0.0
-    for k in range(nodes.shape[1]):
-        total += max(low[edge, k] - nodes[node, k], nodes[node, k] - high[edge, k], 0.0) ** 2
-    return total
-
-
-@njit(cache=True, inline="always")
-def _foot_on_step(nodes: Array, node: int, points: Array, start: int) -> tuple[float, float]:
-    """The fraction of the step from point `start` to the next that is nearest to the node, and the squared gap."""
-    along = squared_length = 0.0
-    for k in range(nodes.shape[1]):
-        step = points[start + 1, k] - points[start, k]
-        along += (nodes[node, k] - points[start, k]) * step
-        squared_length += step**2
-    fraction = along / squared_length
-    if fraction < _SLIVER:
-        fraction = 0.0
-    elif fraction > 1 - _SLIVER:
-        fraction = 1.0
-    squared_gap = 0.0
-    for k in range(nodes.shape[1]):
-        foot = points[start, k] + fraction * (points[start + 1, k] - points[start, k])
-        squared_gap += (foot - nodes[node, k]) ** 2
-    return fraction, squared_gap

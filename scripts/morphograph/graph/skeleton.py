@@ -3,17 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage, sparse
-from scipy.spatial import KDTree
-from skan.csr import skeleton_to_csgraph
-from skimage.morphology import skeletonize
+from scipy import ndimage
 
 from morphograph.arrays import Array, group_means, norms
 from morphograph.errors import check_limit
 from morphograph.graph.normal import Segments, component_labels, normal_form, spanning_links, to_segments
 from morphograph.graph.peeling import centre_lines
+from morphograph.graph.pixels import Canvas, links_between, radii_at, shore_of, steps_within, tree_of, where
 from morphograph.graph.sections import links_between_sections, within_slices, without_grazing_loops, without_terraces
 from morphograph.graph.shape import ShapeGraph
+from morphograph.graph.thinning import thinned
 from morphograph.graph.tips import with_centred_tips
 
 MAX_SKELETON_PIXELS = 5_000_000
@@ -29,22 +28,6 @@ _SAMPLED_VOXELS = 500_000
 # The corner of a blunt end is sqrt(2) radii from its junction.
 _CORNER_RADII = 1.6
 
-# The neighbours, by (row, column), of a pixel x on a stair:    1 0 0
-#                                                               1 x 0
-#                                                               0 1 1
-_STAIR_FOREGROUND = ((0, -1), (1, 0), (-1, -1), (1, 1))
-_STAIR_BACKGROUND = ((-1, 0), (1, -1), (-1, 1), (0, 1))
-
-
-def where(mask: Array) -> Array:
-    """The indices of the true pixels, a row for each: `np.argwhere`, but faster on a large array."""
-    return np.column_stack(np.unravel_index(np.flatnonzero(mask), mask.shape))
-
-
-def tree_of(points: Array) -> KDTree:
-    """A k-d tree that is quick to build."""
-    return KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
-
 
 def _is_anisotropic(spacing: Array) -> bool:
     """Whether voxels are too far from cubes for ordinary thinning."""
@@ -56,131 +39,94 @@ def skeleton_segments(mask: Array, spacing: Array, min_pixels: int, max_gap: flo
 
     A line that slips between coarse slices is followed across gaps of up to `max_gap`.
     """
-    shore = tree_of(where(_shore(mask)) * spacing)
-    if mask.ndim == 3 and _is_anisotropic(spacing) and shore.n < _BARE_LINE_SHORE * np.count_nonzero(mask):
-        points, links = _peel(mask, spacing, shore, min_pixels, max_gap)
-    elif mask.ndim == 3:
-        points, links = _thin_in_3d(mask, spacing, shore)
+    if mask.ndim == 2:
+        pixels, links = _linked(thinned(mask))
+    elif _is_anisotropic(spacing) and len(shore_of(mask)) < _BARE_LINE_SHORE * np.count_nonzero(mask):
+        pixels, links = _peel(mask, spacing, min_pixels, max_gap)
     else:
-        points, links = _thin(mask)
-    pixel_length = float(norms((points[links[:, 0]] - points[links[:, 1]]) * spacing).sum())
-    labels = component_labels(len(points), links)
+        pixels, links = _thin_in_3d(mask, spacing)
+    steps = pixels.take(links[:, 0], axis=0) - pixels.take(links[:, 1], axis=0)
+    labels = component_labels(len(pixels), links)
     fragment_sizes = np.bincount(labels, minlength=1)
-    links = links[fragment_sizes[labels[links[:, 0]]] >= min_pixels]
-    radii, _ = shore.query(points * spacing)
-    return Segments(points * spacing, links, radii, info={"length_read": pixel_length})
+    links = links.compress(fragment_sizes[labels[links[:, 0]]] >= min_pixels, axis=0)
+    info = {"length_read": float(norms(steps * spacing).sum())}
+    return Segments(pixels * spacing, links, radii_at(mask, pixels, spacing), info=info)
 
 
 def refined_in_3d(segments: Segments, mask: Array, spacing: Array) -> Segments:
     """Undo what coarse slices do to the skeleton of a stack, and put its tips where the tubes end."""
     if _is_anisotropic(spacing):
         segments = without_terraces(without_grazing_loops(segments, spacing), spacing)
-    return with_centred_tips(segments, where(mask), where(_shore(mask)), spacing)
+    return with_centred_tips(segments, where(mask), shore_of(mask), spacing)
 
 
-def _shore(mask: Array) -> Array:
-    """Background pixels beside the object. The nearest background is among them, so no full transform is needed."""
-    grown = mask.copy()
-    for axis in range(mask.ndim):
-        source, target = np.moveaxis(mask, axis, 0), np.moveaxis(grown, axis, 0)
-        target[1:] |= source[:-1]
-        target[:-1] |= source[1:]
-    return grown ^ mask
-
-
-def _thin(mask: Array) -> tuple[Array, Array]:
-    """The skeleton's pixels, and the links between those that touch."""
-    return _linked(skeletonize(_without_stairs(mask) if mask.ndim == 2 else mask))
-
-
-def _peel(mask: Array, spacing: Array, shore: KDTree, min_pixels: int = 0, max_gap: float = 0) -> tuple[Array, Array]:
-    """As `_thin`, by true depth. It is slower, but suits voxels of any shape."""
+def _peel(mask: Array, spacing: Array, min_pixels: int = 0, max_gap: float = 0) -> tuple[Array, Array]:
+    """A skeleton by true depth, and its links. It is slower than thinning, but suits voxels of any shape."""
     check_limit(np.count_nonzero(mask), MAX_PEELED_VOXELS, "object voxels", "Crop or downsample it.")
-    voxels, apart = where(mask), within_slices(spacing)
-    half_widths, _ = tree_of(shore.data / spacing * apart).query(voxels * apart)
+    voxels, apart, shore = where(mask), within_slices(spacing), shore_of(mask) * spacing
+    half_widths, _ = tree_of(shore / spacing * apart).query(voxels * apart)
     if max_gap:
         added = np.unique(links_between_sections(mask, voxels, half_widths, spacing, min_pixels, max_gap), axis=0)
         added = added[~mask[tuple(added.T)]]
         voxels, half_widths = np.concatenate([voxels, added]), np.append(half_widths, np.zeros(len(added)))
-    radii = np.maximum(shore.query(voxels * spacing)[0], spacing.min())
+    radii = np.maximum(tree_of(shore).query(voxels * spacing)[0], spacing.min())
     # Coarse slices give many voxels one radius. The width within the slice tells which of them are central.
     depths = radii + half_widths
     lines = centre_lines(voxels, spacing, radii, depths)
 
-    core = np.zeros_like(mask)
-    core[tuple(voxels[lines.core].T)] = True
+    core = Canvas.blank(mask.shape)
+    core.flat[core.cells(voxels[lines.core])] = True
     in_scan_order = lines.core[np.lexsort(voxels[lines.core].T[::-1])]
     used, links = np.unique(np.concatenate([lines.links, in_scan_order[_linked(core)[1]]]), return_inverse=True)
     _check_size(len(used))
-    return voxels[used].astype(float), links.reshape(-1, 2)
+    return voxels[used], links.reshape(-1, 2)
 
 
 def _check_size(pixels: int) -> None:
     check_limit(pixels, MAX_SKELETON_PIXELS, "skeleton pixels", "Crop it, or remove its noise.")
 
 
-def _linked(skeleton: Array) -> tuple[Array, Array]:
-    _check_size(int(np.count_nonzero(skeleton)))
-    points = where(skeleton).astype(float)
-    if not _any_touch(points):
-        return points, np.empty((0, 2), np.int64)  # skan raises when no two pixels touch
-    adjacency = sparse.triu(skeleton_to_csgraph(skeleton)[0], format="coo")
-    return points, np.column_stack([adjacency.row, adjacency.col])[adjacency.data > 0].astype(np.int64)
+def _linked(skeleton: Canvas) -> tuple[Array, Array]:
+    """The skeleton's pixels, and the links between those that touch."""
+    cells = np.flatnonzero(skeleton.flat)
+    _check_size(len(cells))
+    return skeleton.pixels(cells), links_between(skeleton, cells)
 
 
-def _without_stairs(mask: Array) -> Array:
-    """2D thinning eats a falling diagonal two pixels wide from its end, so such stretches are made one wide first."""
-    padded = np.pad(mask, 1)
-    flat, width = padded.ravel(), padded.shape[1]
-    # Only the last pixel of a run in its row can be on a stair, and there are few of those.
-    stairs = np.flatnonzero(flat[:-1] > flat[1:])
-    for row, column in _STAIR_BACKGROUND:
-        stairs = stairs[flat[stairs + row * width + column] == 0]
-    for row, column in _STAIR_FOREGROUND:
-        stairs = stairs[flat[stairs + row * width + column] == 1]
-    flat[stairs] = False
-    return np.ascontiguousarray(padded[1:-1, 1:-1])
-
-
-def _any_touch(points: Array) -> bool:
-    """Whether any two pixels are neighbours. The first few settle it for any real skeleton."""
-    if len(points) < 2:
-        return False
-    for some in (points[:64], points):
-        distances, _ = tree_of(some).query(some, k=2)  # to the pixel itself, and to the nearest other
-        if distances[:, 1].min() < 2:
-            return True
-    return False
-
-
-def _thin_in_3d(mask: Array, spacing: Array, shore: KDTree) -> tuple[Array, Array]:
+def _thin_in_3d(mask: Array, spacing: Array) -> tuple[Array, Array]:
     """3D thinning can eat a bar of even width whole. Such objects are peeled instead."""
-    points, links = _thin(mask)
+    voxels, links = _linked(thinned(mask))
     objects, count = ndimage.label(mask, np.ones((3, 3, 3)))
     is_lost = np.zeros(count + 1, bool)
-    is_lost[_lost_objects(mask, objects, points, spacing, shore)] = True
+    is_lost[_lost_objects(mask, objects, voxels, spacing)] = True
     if not is_lost.any():
-        return points, links
-    kept_links = links[~is_lost[_labels_at(objects, points[links[:, 0]])]]
-    new_points, new_links = _peel(is_lost[objects], spacing, shore)
-    return np.concatenate([points, new_points]), np.concatenate([kept_links, new_links + len(points)])
+        return voxels, links
+    kept_links = links[~is_lost[_labels_at(objects, voxels[links[:, 0]])]]
+    new_voxels, new_links = _peel(is_lost[objects], spacing)
+    return np.concatenate([voxels, new_voxels]), np.concatenate([kept_links, new_links + len(voxels)])
 
 
-def _labels_at(objects: Array, points: Array) -> Array:
-    return objects[tuple(points.astype(int).T)]
+def _labels_at(objects: Array, voxels: Array) -> Array:
+    return objects[tuple(voxels.T)]
 
 
-def _lost_objects(mask: Array, objects: Array, skeleton: Array, spacing: Array, shore: KDTree) -> Array:
+def _lost_objects(mask: Array, objects: Array, skeleton: Array, spacing: Array) -> Array:
     """The labels of objects with a voxel that is far from the skeleton, or nearest to another object's skeleton."""
     stride = max(np.count_nonzero(mask) // _SAMPLED_VOXELS, 1)
     voxels = where(mask)[::stride]
-    labels = _labels_at(objects, voxels)
     if not len(skeleton):
-        return np.unique(labels)
+        return np.unique(_labels_at(objects, voxels))
+    within_slack = Canvas.blank(mask.shape, margin=_LOST_SLACK)
+    cells = within_slack.cells(skeleton)
+    for offset in within_slack.offsets(steps_within(_LOST_SLACK, 3)):
+        within_slack.flat[cells + offset] = True
+    voxels = voxels[~within_slack.flat[within_slack.cells(voxels)]]
+
+    labels = _labels_at(objects, voxels)
     gap, nearest = tree_of(skeleton).query(voxels)
-    radii = shore.query(skeleton * spacing)[0] / spacing.min()
+    radii = radii_at(mask, skeleton, spacing) / spacing.min()
     far = gap > _LOST_RADII * radii[nearest] + _LOST_SLACK
-    astray = (_labels_at(objects, skeleton)[nearest] != labels) & (gap > _LOST_SLACK)
+    astray = _labels_at(objects, skeleton)[nearest] != labels
     return np.unique(labels[far | astray])
 
 

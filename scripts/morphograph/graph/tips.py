@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from morphograph.arrays import Array, norms
 from morphograph.graph.normal import Segments, normal_form, to_segments
+from morphograph.graph.pixels import tree_of
 from morphograph.graph.sections import within_slices
 from morphograph.graph.shape import ShapeGraph
 
@@ -22,7 +23,7 @@ def with_centred_tips(segments: Segments, voxels: Array, shore: Array, spacing: 
     `voxels` are the indices of the object, and `shore` those of the background beside it.
     """
     apart = within_slices(spacing)
-    shore_by_slice = KDTree(shore * apart, balanced_tree=False, compact_nodes=False)
+    shore_by_slice = tree_of(shore * apart)
     graph = normal_form(segments)
     assert graph.radii is not None
     positions = voxels * spacing
@@ -33,13 +34,14 @@ def with_centred_tips(segments: Segments, voxels: Array, shore: Array, spacing: 
     # Optics stretch a tube along z, so its voxels may reach much farther than its radius.
     extents = np.zeros(len(graph.points))
     np.maximum.at(extents, owners[near], gaps[near])
+    end_lengths = _END_EXTENTS * extents + spacing.max()
 
     def voxels_of(stretch: Array) -> Array:
         return by_owner[first[stretch.min()] : first[stretch.max() + 1]]
 
     points, nodes = graph.points.copy(), graph.nodes.copy()
     for edge, side in np.argwhere(graph.degrees[graph.edges] == 1):
-        end, shaft = _end_and_shaft(graph, edge, side, _END_EXTENTS * extents + spacing.max())
+        end, shaft = _end_and_shaft(graph, edge, side, end_lengths)
         if not len(shaft):
             continue
         in_end, in_shaft = voxels_of(end), voxels_of(shaft)

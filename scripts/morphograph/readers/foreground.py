@@ -157,9 +157,9 @@ def _contacts(a: Array, b: Array) -> int:
 
 def _has_light_background(channels: list[Array], low: Any, high: Any) -> bool:
     """Whether light pixels make up most of both the image and its border."""
-    level = (1 - LIGHT_LEVEL) * float(low) + LIGHT_LEVEL * float(high)
-    light = reduce(np.minimum, channels) > low.dtype.type(level)
-    return bool(np.count_nonzero(light) > light.size / 2 and _border(light).mean() > 0.5)
+    level = low.dtype.type((1 - LIGHT_LEVEL) * float(low) + LIGHT_LEVEL * float(high))
+    darkest = reduce(np.minimum, channels)
+    return bool((_border(darkest) > level).mean() > 0.5 and np.count_nonzero(darkest > level) > darkest.size / 2)
 
 
 def _border(values: Array) -> Array:

@@ -13,8 +13,9 @@ from morphograph.arrays import Array
 from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
+from morphograph.graph.pixels import tree_of
 from morphograph.graph.shape import ShapeGraph
-from morphograph.graph.skeleton import refined_in_3d, skeleton_segments, tidy_junctions, tree_of
+from morphograph.graph.skeleton import refined_in_3d, skeleton_segments, tidy_junctions
 from morphograph.readers.faults import exposing_machine_faults
 from morphograph.readers.finishing import finish
 from morphograph.readers.image import load_image

@@ -1,0 +1,108 @@
+"""Masks against scikit-image and skan, and how reading grows with its input. All in CPU time, on one core."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from morphograph import read_graph
+from morphograph.graph.join import connect
+from morphograph.graph.normal import normal_form
+from morphograph.graph.skeleton import skeleton_segments
+from timing import compare, files
+
+SKAN = """
+import skan, tifffile
+from skimage.morphology import skeletonize
+
+def read(path):
+    return skan.summarize(skan.Skeleton(skeletonize(tifffile.imread(path) > 0)), separator="_")
+"""
+OURS = "from morphograph import read_graph as read"
+
+
+def cpu_seconds(work: Callable[[Any], Any], item: Any, repeats: int = 3) -> float:
+    """The least of several runs, so that neither compilation nor a busy neighbour counts."""
+    spent = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work(item)
+        spent.append(time.process_time() - start)
+    return min(spent)
+
+
+def against_skan(title: str, paths: list[Path], repeats: int = 3) -> None:
+    peer: dict[str, Any] = {}
+    exec(SKAN, peer)
+    times = [[cpu_seconds(read, path, repeats) for read in (read_graph, peer["read"])] for path in paths]
+    compare(f"{title} to graph, against skeletonize and skan", *np.mean(times, axis=0))
+
+
+def masks() -> None:
+    against_skan("HRF file", files("retina_hrf", 9))
+    against_skan("A real stack of 100^3", files("vessels_3d"), repeats=5)
+    stack = tifffile.imread(files("vessels_3d")[0])
+    with tempfile.TemporaryDirectory() as folder:
+        tifffile.imwrite(path := Path(folder, "a.tif"), np.pad(stack, [(0, 100), (0, 100), (0, 150)], "symmetric"))
+        against_skan("That stack mirrored to ten times its size", [path], repeats=2)
+
+
+def in_new_process(code: str, **environment: str) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, "-c", code], env=os.environ | environment, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def dozen() -> None:
+    """Imports included. A cold run starts without numba's cache, and fills it for the warm one."""
+    loop = f"\nfor path in {list(map(str, files('retina_hrf')[:12]))}: read(path)"
+    with tempfile.TemporaryDirectory() as cache:
+        for state in ("cold", "warm"):
+            times = (in_new_process(reader + loop, NUMBA_CACHE_DIR=cache) for reader in (OURS, SKAN))
+            compare(f"A dozen HRF masks in a new process, {state}, against skeletonize and skan", *times)
+
+
+def salt(pixels: int) -> Any:
+    """Synthetic noise that covers 40% of a square."""
+    side = round(pixels**0.5)
+    return np.random.default_rng(0).random((side, side)) < 0.4
+
+
+def write_fragments(path: Path, roots: int) -> None:
+    """A synthetic SWC file of short random walks, equally dense at any number."""
+    rng, length = np.random.default_rng(0), 10
+    starts = rng.uniform(0, 20 * roots ** (1 / 3), (roots, 1, 3))
+    points = (starts + rng.normal(0, 1, (roots, length, 3)).cumsum(axis=1)).reshape(-1, 3)
+    ids = np.arange(1, len(points) + 1)
+    parents = np.where(ids % length == 1, -1, ids - 1)
+    np.savetxt(path, np.column_stack([ids, points, parents]), "%d 3 %.3f %.3f %.3f 1 %d")
+
+
+def growth(title: str, work: Callable[[Any], Any], small: Any, large: Any) -> None:
+    before, after = cpu_seconds(work, small), cpu_seconds(work, large, repeats=2)
+    print(
+        f"{title}: {before:.3g} s, then {after:.3g} s, {after / before:.3g} times for ten times the input", flush=True
+    )
+
+
+def joining() -> None:
+    noise = salt(100_000), salt(1_000_000)
+    pieces = (normal_form(skeleton_segments(mask, np.ones(2), min_pixels=3)) for mask in noise)
+    growth("Joining alone, salt noise from 0.1 million pixels", lambda graph: connect(graph, join=True), *pieces)
+    with tempfile.TemporaryDirectory() as folder:
+        images, traces = ([Path(folder, f"{size}.{ending}") for size in "ab"] for ending in ("tif", "swc"))
+        for path, mask in zip(images, noise, strict=True):
+            tifffile.imwrite(path, mask.astype(np.uint8))
+        growth("Reading that noise", read_graph, *images)
+        for path, roots in zip(traces, (1_500, 15_000), strict=True):
+            write_fragments(path, roots)
+        growth("Reading an SWC file, from 1,500 roots", read_graph, *traces)
