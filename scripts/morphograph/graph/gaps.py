@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from morphograph.arrays import Array, ranges
-from morphograph.graph.boxes import ROOT, BoxTree, box_tree, over_boxes
+from morphograph.graph.boxes import MOST_WAITING, ROOT, BoxTree, box_tree, over_boxes
 from morphograph.graph.shape import ShapeGraph
 
 # Relative margins for rounding. A gap of exactly `max_gap` is bridged, and gaps this close are equal.
@@ -16,8 +16,6 @@ _EQUAL_GAPS = 1e-12
 _SLIVER = 1e-9
 _STEPS_IN_A_STRETCH = 16
 _MIXED = -1
-# More than the depth of any tree.
-_MOST_WAITING_BOXES = 64
 
 
 class Bridges(NamedTuple):
@@ -77,6 +75,11 @@ class Gaps:
         )
         self._tree = box_tree(low, high)
         self._node_of_stretch = graph.edges[self._stretches.edge, 0]
+        # Nodes that are searched from in turn should be close, so that they find the same boxes in the cache.
+        by_place = graph.edges[self._stretches.edge[self._tree.items.ravel()]].ravel()
+        place_of_node = np.zeros(graph.n_nodes, np.int64)
+        place_of_node[by_place] = np.arange(len(by_place))
+        self._node_order = np.argsort(place_of_node)
 
     def shortest_bridges(self, labels: Array, max_gap: float) -> Bridges:
         """That of each piece that has one within `max_gap`, from shortest to longest. `labels` are by node.
@@ -91,8 +94,7 @@ class Gaps:
         best.squared_gap[labels] = max_gap**2 * (1 + _MAX_GAP_MARGIN)
 
         def search(wanted_by_box: Array) -> None:
-            waiting = np.empty(_MOST_WAITING_BOXES, np.int64)
-            _search(graph.nodes, graph.points, self._stretches, tree, pieces, wanted_by_box, best, waiting)
+            _search(graph.nodes, self._node_order, graph.points, self._stretches, tree, pieces, wanted_by_box, best)
 
         # Each piece first looks out from its own nodes. That bounds how far off a node may be that bridges to it.
         search(np.zeros(len(tree.low)))
@@ -111,39 +113,44 @@ def _stretches(graph: ShapeGraph) -> _Stretches:
 @njit(cache=True)
 def _search(
     nodes: Array,
+    order: Array,
     points: Array,
     stretches: _Stretches,
     tree: BoxTree,
     pieces: _Pieces,
     wanted_by_box: Array,
     best: Bridges,
-    waiting: Array,
 ) -> None:
     """Try each node against the steps of other pieces. `best` keeps the shortest bridge of each piece.
 
     A box is opened if it is as near as the best bridge of the node's piece, or as the squared gap `wanted_by_box`.
     """
-    low, high, items = tree
-    for node in range(len(nodes)):
+    low, high, items, stretch_low, stretch_high = tree
+    waiting, gaps_waiting = np.empty(MOST_WAITING, np.int64), np.empty(MOST_WAITING)
+    for node in order:
         own = pieces.of_node[node]
-        waiting[0], count = ROOT, 1
+        waiting[0], gaps_waiting[0], count = ROOT, 0.0, 1
         while count:
             count -= 1
             box = waiting[count]
             wanted = max(best.squared_gap[own], wanted_by_box[box]) * (1 + _MAX_GAP_MARGIN)
-            if pieces.of_box[box] == own or _squared_gap_to_box(nodes, node, low, high, box) > wanted:
+            if pieces.of_box[box] == own or gaps_waiting[count] > wanted:
                 continue
             if box < len(items):
                 near, far = 2 * box, 2 * box + 1
-                if _squared_gap_to_box(nodes, node, low, high, far) < _squared_gap_to_box(nodes, node, low, high, near):
-                    near, far = far, near
+                to_near = _squared_gap_to_box(nodes, node, low, high, near)
+                to_far = _squared_gap_to_box(nodes, node, low, high, far)
+                if to_far < to_near:
+                    near, far, to_near, to_far = far, near, to_far, to_near
+                gaps_waiting[count], gaps_waiting[count + 1] = to_far, to_near
                 waiting[count], waiting[count + 1] = far, near
                 count += 2
                 continue
             for place in range(items.shape[1]):
                 stretch = items[box - len(items), place]
                 other, edge = pieces.of_stretch[stretch], stretches.edge[stretch]
-                if other == own:
+                wanted = max(best.squared_gap[own], best.squared_gap[other]) * (1 + _MAX_GAP_MARGIN)
+                if other == own or _squared_gap_to_box(nodes, node, stretch_low, stretch_high, stretch) > wanted:
                     continue
                 for point in range(stretches.first[stretch], stretches.last[stretch]):
                     fraction, squared_gap = _foot_on_step(nodes, node, points, point)

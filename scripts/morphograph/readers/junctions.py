@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 from scipy.sparse import csr_array
 
 from morphograph.arrays import Array, group_means, norms
 from morphograph.errors import InputError, check_limit
+from morphograph.graph.boxes import BoxTree, box_tree, overlaps
 from morphograph.graph.join import attach
 from morphograph.graph.normal import Segments, component_labels
 from morphograph.readers.networks import MAX_VERTICES, distinct_links
@@ -76,7 +76,7 @@ def with_junctions(segments: Segments, line_ends: Array, scale: Array, tolerance
 def without_overlaps(segments: Segments, scale: Array, tolerance: float) -> Segments:
     """Where lines run along each other with different vertices, both get all of them, and the stretch counts once."""
     placed, close = Segments(segments.vertices * scale, segments.links), _OVERLAP_SHARE * tolerance
-    contacts = _contacts_within(placed, np.unique(placed.links), close)[0]
+    contacts = _contacts_within(placed, np.flatnonzero(np.bincount(placed.links.ravel())), close)[0]
     is_foreign = (placed.links[contacts.link] != contacts.vertex[:, None]).all(axis=1)
     vertex, link, fraction = (part[is_foreign] for part in contacts)
     if not len(vertex):
@@ -92,17 +92,19 @@ def without_overlaps(segments: Segments, scale: Array, tolerance: float) -> Segm
     return _welded(segments, _Contacts(vertex[along], link[along], fraction[along]), scale, close)
 
 
-def _link_tree(segments: Segments) -> shapely.STRtree:
-    return shapely.STRtree(shapely.linestrings(segments.vertices[:, :2][segments.links]))
+def _link_tree(segments: Segments) -> BoxTree:
+    start, end = segments.vertices[:, :2].take(segments.links.T, axis=0)
+    return box_tree(np.minimum(start, end), np.maximum(start, end))
 
 
 def _contacts_within(segments: Segments, tips: Array, tolerance: float) -> tuple[_Contacts, Array]:
     """The nearest point of every link within `tolerance` of each of the vertices `tips`, and the gap to it."""
     vertices, links = segments.vertices, segments.links
-    plan = vertices[tips, :2]
-    which, link = _link_tree(segments).query(shapely.box(*(plan - tolerance).T, *(plan + tolerance).T))
+    plan = np.ascontiguousarray(vertices[tips, :2])
+    which, link = overlaps(_link_tree(segments), plan - tolerance, plan + tolerance)
     tip = tips[which]
-    to_tip, step = vertices[tip] - vertices[links[link, 0]], vertices[links[link, 1]] - vertices[links[link, 0]]
+    start, end = vertices.take(links.take(link, axis=0).T, axis=0)
+    to_tip, step = vertices.take(tip, axis=0) - start, end - start
     squared_length = np.maximum((step**2).sum(axis=1), np.finfo(float).tiny)
     fraction = ((to_tip * step).sum(axis=1) / squared_length).clip(0, 1)
     gap = norms(to_tip - fraction[:, None] * step)
@@ -149,7 +151,8 @@ def _crossings(segments: Segments) -> _Crossings:
     tree = _link_tree(segments)
     found, tried = [_Crossings(np.zeros((0, 2), np.int64), np.zeros((0, 2)))], 0
     for first in range(0, len(segments.links), _LINKS_AT_ONCE):
-        one, other = tree.query(tree.geometries[first : first + _LINKS_AT_ONCE])
+        some = slice(first, first + _LINKS_AT_ONCE)
+        one, other = overlaps(tree, tree.item_low[some], tree.item_high[some])
         tried += len(one)
         check_limit(tried, _MAX_CLOSE_PAIRS, "overlapping pairs of pieces or more", "Set `crossings: bridges`.")
         found.append(_crossings_among(segments, np.column_stack([one + first, other])[one + first < other]))

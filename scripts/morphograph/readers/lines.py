@@ -53,8 +53,10 @@ def _parse(path: Path, settings: Reading) -> Network:
 
 
 def _single_lines(geometries: Array) -> Array:
-    # Twice, for multi-part lines inside collections.
-    parts = shapely.get_parts(shapely.get_parts(geometries))
+    parts = geometries
+    if (shapely.get_type_id(geometries) >= shapely.GeometryType.MULTIPOINT).any():  # or it would only copy them
+        # Twice, for multi-part lines inside collections.
+        parts = shapely.get_parts(shapely.get_parts(geometries))
     return parts[(shapely.get_type_id(parts) == shapely.GeometryType.LINESTRING) & ~shapely.is_empty(parts)]
 
 

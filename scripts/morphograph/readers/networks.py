@@ -58,7 +58,8 @@ def line_segments(points: Array, line: Array, vertex_ids: Array) -> tuple[Segmen
 
 def distinct_links(links: Array, n_vertices: int) -> Array:
     """A piece that is drawn twice, in either direction, counts once, and one from a vertex to itself not at all."""
-    lower, higher = np.sort(links, axis=1).T
+    lower, higher = np.minimum(*links.T), np.maximum(*links.T)
     # One number for each link, since these sort far faster than rows.
-    codes = (lower * n_vertices + higher)[lower != higher]
-    return np.column_stack(np.divmod(np.unique(codes), n_vertices))
+    codes = np.sort((lower * n_vertices + higher)[lower != higher])
+    is_new = np.diff(codes, prepend=-1) > 0  # `np.unique` hashes, which takes ten times as long
+    return np.column_stack(np.divmod(codes[is_new], n_vertices))
