@@ -1,4 +1,4 @@
-"""Masks against scikit-image and skan, and how reading grows with its input. All in CPU time, on one core."""
+"""Masks and line layers against their peers, and how joining grows with its input. All in CPU time, on one core."""
 
 import os
 import resource
@@ -11,13 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyogrio
+import shapely
 import tifffile
 
 from morphograph import read_graph
+from morphograph.arrays import Array
 from morphograph.graph.join import connect
 from morphograph.graph.normal import normal_form
 from morphograph.graph.skeleton import skeleton_segments
-from timing import compare, files
+from morphograph.readers import networks
+from timing import DATA, compare, files
 
 SKAN = """
 import skan, tifffile
@@ -71,20 +75,28 @@ def dozen() -> None:
             compare(f"A dozen HRF masks in a new process, {state}, against skeletonize and skan", *times)
 
 
-def salt(pixels: int) -> Any:
+def salt(pixels: int) -> Array:
     """Synthetic noise that covers 40% of a square."""
     side = round(pixels**0.5)
     return np.random.default_rng(0).random((side, side)) < 0.4
 
 
-def write_fragments(path: Path, roots: int) -> None:
-    """A synthetic SWC file of short random walks, equally dense at any number."""
+def write_fragments(path: Path, roots: int, soma_share: float = 0) -> None:
+    """A synthetic SWC file of short random walks in a cube, equally dense at any number.
+
+    A soma in the middle, with one stem, has `soma_share` of the side as its radius.
+    """
     rng, length = np.random.default_rng(0), 10
-    starts = rng.uniform(0, 20 * roots ** (1 / 3), (roots, 1, 3))
+    side = 20 * roots ** (1 / 3)
+    starts = rng.uniform(-side / 2, side / 2, (roots, 1, 3))
     points = (starts + rng.normal(0, 1, (roots, length, 3)).cumsum(axis=1)).reshape(-1, 3)
     ids = np.arange(1, len(points) + 1)
     parents = np.where(ids % length == 1, -1, ids - 1)
-    np.savetxt(path, np.column_stack([ids, points, parents]), "%d 3 %.3f %.3f %.3f 1 %d")
+    soma = ""
+    if soma_share:
+        parents[0] = len(points) + 1
+        soma = f"{parents[0]} 1 0 0 0 {soma_share * side} -1"
+    np.savetxt(path, np.column_stack([ids, points, parents]), "%d 3 %.3f %.3f %.3f 1 %d", header=soma, comments="")
 
 
 def growth(title: str, work: Callable[[Any], Any], small: Any, large: Any) -> None:
@@ -106,3 +118,23 @@ def joining() -> None:
         for path, roots in zip(traces, (1_500, 15_000), strict=True):
             write_fragments(path, roots)
         growth("Reading an SWC file, from 1,500 roots", read_graph, *traces)
+        for path, roots in zip(traces, (500, 5_000), strict=True):
+            write_fragments(path, roots, soma_share=0.15)
+        growth("The same about a large soma, from 500 roots", read_graph, *traces)
+
+
+def layers() -> None:
+    def ours(path: Path) -> Any:
+        networks._cached.cache_clear()
+        return read_graph(path)
+
+    def noded(path: Path) -> Any:
+        return shapely.line_merge(shapely.union_all(shapely.from_wkb(pyogrio.raw.read(path, columns=[])[2])))
+
+    meta, _, wkb, _ = pyogrio.raw.read(DATA / "street_formats/files/belgrade.geojson", columns=[])
+    with tempfile.TemporaryDirectory() as folder:
+        for ending in ("geojson", "shp", "gpkg"):
+            path = Path(folder, f"lines.{ending}")
+            pyogrio.raw.write(path, wkb, [], [], crs=meta["crs"], geometry_type="LineString")
+            title = f"Belgrade as .{ending} to graph, against pyogrio and shapely's union and merge"
+            compare(title, cpu_seconds(ours, path), cpu_seconds(noded, path))

@@ -154,15 +154,20 @@ def _search(
                     continue
                 for point in range(stretches.first[stretch], stretches.last[stretch]):
                     fraction, squared_gap = _foot_on_step(nodes, node, points, point)
-                    step = point - edge  # every earlier branch has one step fewer than points
-                    for piece in (own, other):
-                        to_beat = best.squared_gap[piece]
-                        if squared_gap > to_beat * (1 + _EQUAL_GAPS):
-                            continue
-                        is_earlier = (edge, node, step) < (best.edge[piece], best.source[piece], best.step[piece])
-                        if is_earlier or squared_gap < to_beat * (1 - _EQUAL_GAPS):
-                            best.squared_gap[piece], best.fraction[piece] = squared_gap, fraction
-                            best.edge[piece], best.source[piece], best.step[piece] = edge, node, step
+                    if squared_gap <= wanted:
+                        step = point - edge  # every earlier branch has one step fewer than points
+                        _offer(best, (own, other), squared_gap, (edge, node, step), fraction)
+
+
+@njit(cache=True)
+def _offer(best: Bridges, pieces: tuple[int, int], squared_gap: float, rank: tuple[int, int, int], at: float) -> None:
+    """Give the bridge to each of its pieces for which it is the best yet. `rank` is its branch, source and step."""
+    for piece in pieces:
+        is_shorter = squared_gap < best.squared_gap[piece] * (1 - _EQUAL_GAPS)
+        is_as_short = squared_gap <= best.squared_gap[piece] * (1 + _EQUAL_GAPS)
+        if is_shorter or (is_as_short and rank < (best.edge[piece], best.source[piece], best.step[piece])):
+            best.squared_gap[piece], best.fraction[piece] = squared_gap, at
+            best.edge[piece], best.source[piece], best.step[piece] = rank
 
 
 @njit(cache=True)

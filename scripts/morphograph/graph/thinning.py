@@ -141,7 +141,7 @@ def _neighbours(flat: Array, cube: Array, cell: int) -> int:
 
 @njit(cache=True)
 def _contact_characteristic(neighbours: int) -> int:
-    """The Euler characteristic of the voxel's contact with its neighbours. If 1, the object's is the same without it."""
+    """The Euler characteristic of where the voxel meets its neighbours. If 1, the object's is the same without it."""
     total = 0
     for part in range(len(_SIGN_OF_PART)):
         total += _SIGN_OF_PART[part] * ((neighbours & _TOUCHING_PART[part]) != 0)

@@ -18,6 +18,7 @@ STEM_RADII = 3
 # The radius may be unknown, so a soma without stems also takes trees within this many times the nearest one's gap.
 STEM_GAPS = 2
 _ROUNDING = 1e-9
+_FIRST_NEIGHBOURS = 8
 
 
 class Cell(NamedTuple):
@@ -188,10 +189,21 @@ class _LooseTrees:
         radius = self.somata.radii[soma]
         roots = self.roots[(self.owners == soma) & (self.gaps[self.roots] <= STEM_RADII * radius)]
         nearby = np.flatnonzero(self.is_linked & (self.gaps <= 2 * STEM_RADII * radius))
+        return roots[~self._have_company(roots, np.abs(self.gaps[roots] - radius), nearby)]
 
-        def is_stem(root: int) -> bool:
-            others = nearby[self.tree_of_point[nearby] != self.tree_of_point[root]]
-            to_others = norms(self.trace.positions[others] - self.trace.positions[root])
-            return bool(abs(self.gaps[root] - radius) < to_others.min(initial=np.inf))
+    def _have_company(self, roots: Array, reaches: Array, among: Array) -> Array:
+        """Whether each root has a point of another tree within its reach. The roots themselves are `among` those."""
+        from scipy.spatial import KDTree
 
-        return np.array(list(filter(is_stem, roots)), np.int64)
+        positions, tree_of_point = self.trace.positions, self.tree_of_point
+        has_company, undecided, count = np.zeros(len(roots), bool), np.arange(len(roots)), _FIRST_NEIGHBOURS
+        search = KDTree(positions[among], balanced_tree=False)
+        while len(undecided):
+            ranks = np.arange(min(count, len(among))) + 1
+            distances, nearest = search.query(positions[roots[undecided]], ranks)
+            in_reach = distances <= reaches[undecided, None]
+            is_foreign = tree_of_point[among[nearest]] != tree_of_point[roots[undecided], None]
+            has_company[undecided] = (in_reach & is_foreign).any(axis=1)
+            may_be_more = in_reach[:, -1] & (count < len(among))
+            undecided, count = undecided[may_be_more & ~has_company[undecided]], 2 * count
+        return has_company
