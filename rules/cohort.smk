@@ -1,3 +1,23 @@
+rule check_features:
+    """Whether the primary and the excluded features are among those measured."""
+    input:
+        unpack(plan.inputs("check_features")),
+    output:
+        **plan.outputs("check_features"),
+    log:
+        plan.log("check_features"),
+    localrule: True
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("check_features", 200),
+        runtime=plan.growing("check_features", 5),
+    params:
+        task=plan.task("check_features"),
+    script:
+        "../scripts/cohort/check_features.py"
+
+
 rule compare_groups:
     """The effect on every feature, and the morphological distance between groups."""
     input:
@@ -15,6 +35,25 @@ rule compare_groups:
         task=plan.task("compare_groups"),
     script:
         "../scripts/cohort/compare_groups.py"
+
+
+rule correct_cohort:
+    """The comparisons of all feature tables together, with one family-wise p across all that was tested."""
+    input:
+        unpack(plan.inputs("correct_cohort")),
+    output:
+        **plan.outputs("correct_cohort"),
+    log:
+        plan.log("correct_cohort"),
+    conda:
+        "../envs/cohort.yaml"
+    resources:
+        mem_mb=plan.growing("correct_cohort", 1000, 15),
+        runtime=plan.growing("correct_cohort", 10),
+    params:
+        task=plan.task("correct_cohort"),
+    script:
+        "../scripts/cohort/correct_cohort.py"
 
 
 rule gromov_wasserstein:

@@ -1,17 +1,23 @@
 """The jobs that compare, cluster and classify tables of features, whatever those were measured on."""
 
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from morphograph.config.catalogue import COVARIATE_MODEL, COVARIATES, CURVES, FEATURE_SETS, GROMOV_WASSERSTEIN, MODELS
 from morphograph.config.settings import Analysing, Study
-from morphograph.plan.jobs import JobList, Output, module_of
+from morphograph.io.files import InputFile
+from morphograph.plan.jobs import Job, JobList, Output, module_of
+from morphograph.plan.training import Training, planned_files
 from morphograph.study.design import Design
 from morphograph.study.estimability import size_problems
 
 # Analyses of larger cohorts ask for several threads.
 LARGE_COHORT, THREADS_OF_LARGE = 1000, 4
+# Subtypes are looked for in the first of these sets that is there.
+RICHEST_FIRST = ("aligned", "extended", "summary37", "invariant")
 
 
 @dataclass
@@ -21,6 +27,7 @@ class Measured:
     tables: dict[str, Output] = field(default_factory=dict)
     distances: list[Output] = field(default_factory=list)
     clouds: Output | None = None
+    curve_tests: Output | None = None
 
 
 def possible_analyses(settings: Analysing, design: Design) -> list[str]:
@@ -35,39 +42,73 @@ def analysis_problems(settings: Analysing, study: Study, design: Design) -> Iter
     if "compare" not in settings.analyses or not is_designed:
         return
     if design.has_contrast:
-        yield from size_problems(design, every_group_needed=False)
+        yield from size_problems(design, single_cases=False)
     elif study.covariates or study.interaction:
         yield "there is nothing to estimate: `covariates` and `interaction` need two groups or a `predictor`."
 
 
 class AnalysisPlanner:
-    """`tables` are the result tables by name; `correlations` are those of the full level, by feature set."""
+    """`tables` are the result tables by name; `correlations` are those of the full level, by feature set.
 
-    def __init__(self, jobs: JobList, settings: Analysing, design: Design, final_design: Output, seed: int) -> None:
-        self.jobs, self.settings, self.design, self.final_design, self.seed = jobs, settings, design, final_design, seed
+    `subtypes` is an output of the job that writes the subtypes' tables.
+    """
+
+    def __init__(self, jobs: JobList, settings: Analysing, design: Design, check: Job, seed: int) -> None:
+        self.jobs, self.settings, self.design, self.seed = jobs, settings, design, seed
+        self.final_design, self.qc = check["design"], check["table"]
         self.threads = THREADS_OF_LARGE if len(design) > LARGE_COHORT else 1
         self.tables: dict[str, Output] = {}
         self.correlations: dict[str, Output] = {}
+        self.subtypes: Output | None = None
+        self._compared: list[Job] = []
         self._parts: dict[str, list[Output]] = {}
+        self._full_tables: dict[str, Output] = {}
 
-    def plan(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
-        """Every possible analysis at every level. `order` is that of the feature sets in the tables."""
+    def plan(self, levels: dict[str, Measured], order: Sequence[str], training: Training | None = None) -> None:
+        """Every possible analysis at every level. `order` is that of the feature sets in the tables.
+
+        With `training`, the classifiers learn from that cohort and not from this one.
+        """
+        self._full_tables = levels["full"].tables
         planners = {"compare": self._compare, "cluster": self._cluster, "classify": self._classify}
-        for analysis in possible_analyses(self.settings, self.design):
-            planners[analysis](levels, order)
+        possible = possible_analyses(self.settings, self.design)
+        for analysis in possible:
+            if analysis != "classify" or not training:
+                planners[analysis](levels, order)
+        if self._compared:
+            self._correct(levels["full"].curve_tests)
+        if training:
+            self._classify_new(training)
+        if "classify" in possible and self.settings.classify.paper_grid:
+            self._search_grid(levels)
         for table, parts in self._parts.items():
             self.gather(table, parts)
 
+    @property
+    def files(self) -> dict[str, Any]:
+        """What the report is told besides the tables."""
+        return {"correlations": self.correlations} | ({"subtypes": self.subtypes} if self.subtypes else {})
+
     def gather(self, table: str, parts: list[Output]) -> None:
         """One tidy table from the parts that jobs write."""
-        primary = self.settings.features.primary if table == "differences" else ()
-        told = {"inputs": {"parts": parts}, "params": {"primary": primary}, "gate": self.final_design}
-        job = self.jobs.add("gather_table", {"table": table}, **told)
+        job = self.jobs.add("gather_table", {"table": table}, inputs={"parts": parts}, gate=self.final_design)
         self.tables[table] = job["table"]
 
-    def _add(self, step: str, wildcards: dict[str, Any], inputs: dict[str, Any], settings: Any, **more: Any) -> Any:
-        params = {"settings": settings, "seed": self.seed} | more.pop("params", {})
+    def _add(self, step: str, wildcards: dict[str, Any], inputs: dict[str, Any], settings: Any, **more: Any) -> Job:
+        """An analysis. If it is told a choice of features, it waits until that has been checked."""
+        params = {"settings": settings, "seed": self.seed, "exclude": self.settings.features.exclude}
+        params |= more.pop("params", {})
+        if params["exclude"] or params.get("primary"):
+            inputs = inputs | {"checked": self._checked_features}
         return self.jobs.add(step, wildcards, inputs={"design": self.final_design, **inputs}, params=params, **more)
+
+    @cached_property
+    def _checked_features(self) -> Output:
+        """Which features there are depends on the data, and only this job sees all feature sets together."""
+        params = {"choice": self.settings.features, "feature_sets": list(self._full_tables)}
+        return self.jobs.add("check_features", inputs={"tables": list(self._full_tables.values())}, params=params)[
+            "passed"
+        ]
 
     def _collect(self, table: str, part: Output) -> None:
         self._parts.setdefault(table, []).append(part)
@@ -78,23 +119,36 @@ class AnalysisPlanner:
                 job = self._add(
                     "compare_groups",
                     {"level": level, "feature_set": name},
-                    {"features": table},
+                    {"features": table, "qc": self.qc},
                     self.settings.compare,
                     params={"primary": self.settings.features.primary},
                 )
-                if self.design.pairs:
-                    self._collect("distances", job["distances"])
-                self._collect("differences", job["differences"])
+                self._compared.append(job)
                 if level == "full":
                     self.correlations[name] = job["correlations"]
 
+    def _correct(self, curves: Output | None) -> None:
+        inputs: dict[str, Any] = {
+            name: [job[name] for job in self._compared] for name in ("differences", "searches", "distances", "threats")
+        }
+        inputs |= {name: own for name, own in {"curves": curves, "subtypes": self.subtypes}.items() if own}
+        job = self.jobs.add("correct_cohort", inputs=inputs)
+        self.tables |= {name: job[name] for name in job.outputs}
+
     def _cluster(self, levels: dict[str, Measured], order: Sequence[str]) -> None:
+        richest = next((name for name in (*RICHEST_FIRST, *self._full_tables) if name in self._full_tables), None)
         for level, measured in levels.items():
             for name in order:
                 is_matrix = name == GROMOV_WASSERSTEIN
+                if not is_matrix and name not in measured.tables:  # a mask's pixels have only the full level
+                    continue
                 data = {"distances": measured.distances} if is_matrix else {"features": measured.tables[name]}
                 keys = {"level": level, "feature_set": name}
-                job = self._add("cluster", keys, data, self.settings.cluster, threads=self.threads)
+                finds_subtypes = (level, name) == ("full", richest)
+                params = {"subtype_permutations": self.settings.compare.permutations if finds_subtypes else None}
+                job = self._add("cluster", keys, data, self.settings.cluster, params=params, threads=self.threads)
+                if finds_subtypes:
+                    self.subtypes = job["clustering"]
                 self._collect("clustering", job["clustering"])
                 self._collect("embedding", job["embedding"])
 
@@ -105,14 +159,23 @@ class AnalysisPlanner:
         for name, model in classifiers(settings.models, sets):
             for level, measured in levels.items():
                 keys = {"level": level, "feature_set": name, "model": model}
-                held_out += self._train(keys, measured) if name == CURVES else self._fit(keys, measured)
+                if name == CURVES:
+                    held_out += self._train(keys, measured)
+                elif name in measured.tables:
+                    held_out += self._fit(keys, measured)
         if not held_out:
             return
         if self.design.covariates:
             held_out += self._fit({"level": "full", "feature_set": COVARIATES, "model": COVARIATE_MODEL}, None)
-        scores = self.jobs.add("score_classifiers", inputs={"held_out": held_out})
+        self._score(held_out, trained_elsewhere=False)
+
+    def _score(self, held_out: list[Output], trained_elsewhere: bool) -> None:
+        params = {"trained_elsewhere": trained_elsewhere}
+        scores = self.jobs.add("score_classifiers", inputs={"held_out": held_out}, params=params)
         self.tables |= {name: scores[name] for name in scores.outputs}
-        for level, measured in levels.items() if settings.paper_grid else ():
+
+    def _search_grid(self, levels: dict[str, Measured]) -> None:
+        for level, measured in levels.items():
             for name, table in measured.tables.items():
                 job = self._add("search_paper_grid", {"level": level, "feature_set": name}, {"features": table}, None)
                 self._collect("svm_grid", job["svm_grid"])
@@ -120,13 +183,50 @@ class AnalysisPlanner:
     def _fit(self, keys: dict[str, str], measured: Measured | None) -> list[Output]:
         """One model on one table, or with no `measured` on the covariates alone."""
         inputs = {"features": measured.tables[keys["feature_set"]]} if measured else {}
-        modules = [module_of(MODELS[keys["model"]].target)]
-        job = self._add("classify", keys, inputs, self.settings.classify, modules=modules, threads=self.threads)
+        job = self._add_model("classify", keys, inputs, {}, threads=self.threads)
         if measured:
-            self._collect("importances", job["importances"])
+            self._collect_reliance(job)
             if "" in self.design.groups:
                 self._collect("predictions", job["unlabelled"])
         return [job["held_out"]]
+
+    def _add_model(
+        self, step: str, keys: dict[str, str], inputs: dict[str, Any], params: dict[str, Any], **more: Any
+    ) -> Job:
+        """The families' scores need no model, so only a table's first one is asked for them."""
+        settings = replace(self.settings.classify, train_on=None)  # where the folder lies changes no result
+        is_first = (keys["feature_set"], keys["model"]) in classifiers(settings.models, [keys["feature_set"]])[:1]
+        params = params | {"with_families": is_first and "features" in inputs}
+        modules = [module_of(MODELS[keys["model"]].target)]
+        return self._add(step, keys, inputs, settings, params=params, modules=modules, **more)
+
+    def _collect_reliance(self, job: Job) -> None:
+        self._collect("importances", job["importances"])
+        if job.params["with_families"]:
+            self._collect("families", job["families"])
+
+    def _classify_new(self, training: Training) -> None:
+        """Every model on every table of the full level that both cohorts have."""
+        own, earlier = planned_files(self.jobs.by_name.values()), training.files
+        made = [file for files in (own, earlier) for file in files.listed() if isinstance(file, Output)]
+        params = training._asdict() | {"files": earlier._asdict(), "own_files": own._asdict()}
+        params["exclude"] = self.settings.features.exclude
+        usable = self.jobs.add("match_cohorts", inputs={"files": made}, params=params)["features"]
+        held_out = []
+        for name, model in classifiers(
+            self.settings.classify.models, [name for name in own.tables if name in earlier.tables]
+        ):
+            keys = {"level": "full", "feature_set": name, "model": model}
+            inputs = {"features": own.tables[name], "usable": usable}
+            told = {"table": earlier.tables[name], "qc": earlier.qc, "study": training.earlier.study}
+            size = os.path.getsize(told["table"]) / 1e6 if isinstance(told["table"], InputFile) else 0
+            job = self._add_model("classify_new", keys, inputs, told, megabytes=size)
+            self._collect("predictions", job["predictions"])
+            if any(self.design.groups):
+                self._collect_reliance(job)
+                held_out.append(job["held_out"])
+        if held_out:
+            self._score(held_out, trained_elsewhere=True)
 
     def _train(self, keys: dict[str, str], measured: Measured) -> list[Output]:
         """A job for each split, and one more that is fitted on all labelled samples to predict the others."""

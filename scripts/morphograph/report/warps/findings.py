@@ -9,7 +9,7 @@ import pandas as pd
 from morphograph.config.parcel_measures import EDGE_METRICS, VOLUME
 from morphograph.errors import counted, listing
 from morphograph.report import study
-from morphograph.report.page import Finding, Link, Page
+from morphograph.report.page import Finding, Link, Page, to_feature
 from morphograph.report.warps.tests import BrainTests, measure_title
 from morphograph.report.wording import Comparison, figure_text, in_words, interval, p_text, sentence_case, verdict
 from morphograph.study.areas import BOTH_SIDES, REGION, WHOLE
@@ -71,9 +71,22 @@ def leading_regions(tests: BrainTests, contrast: str, count: int) -> pd.DataFram
     chosen = []
     for row in rows[(rows["primary"] == 1) | (rows["p_study"] < tests.alpha)].itertuples():
         if taken.isdisjoint(tests.members[row.region]):
-            taken |= tests.members[row.region]
-            chosen.append(row.Index)
+            index = _with_other_side(tests, rows, row)
+            taken |= tests.members[rows.loc[index, "region"]]
+            chosen.append(index)
     return rows.loc[chosen[: max(count, min(rows["primary"].sum(), MAX_REGIONS))]]
+
+
+def _with_other_side(tests: BrainTests, rows: pd.DataFrame, row: Any) -> int:
+    """Both sides together where they agree: naming the clearer one alone would suggest an asymmetry."""
+    agrees = rows[(rows["t"] * row.t > 0) & (rows["p"] < tests.alpha) & (rows["primary"] == row.primary)]
+    agreeing = {
+        region for own in agrees[agrees["scale"] == REGION].itertuples() for region in tests.members[own.region]
+    }
+    for pair in agrees[(agrees["scale"] == BOTH_SIDES) & (agrees["p_study"] < tests.alpha)].itertuples():
+        if tests.members[row.region] < tests.members[pair.region] <= agreeing:
+            return pair.Index
+    return row.Index
 
 
 def _of_contrast(tests: BrainTests, comparison: Comparison, regions: int) -> Iterator[Finding]:
@@ -108,7 +121,7 @@ def _region(tests: BrainTests, row: Any, comparison: Comparison) -> Finding:
     within = within[[tests.members[name] < tests.members[row.region] for name in within["region"]]]
     if row.scale not in (REGION, BOTH_SIDES) and len(within):
         text += f" It is clearest in {within.loc[within['t'].abs().idxmax(), 'region']}."
-    return Finding(sentence_case(text), link=Link("feature", {"feature": row.region, "contrast": row.contrast}))
+    return Finding(sentence_case(text), link=to_feature(row))
 
 
 def _most_often(found: pd.DataFrame) -> str:
