@@ -36,7 +36,7 @@ _REMOVED = {
         *(148, 150, 151, 200, 208, 212, 214, 215, 224, 232, 233, 240, 244, 246, 248, 249, 252),
     ],
 }
-_PASSES_REMOVING = sum(int(one) * np.isin(np.arange(256), sets) for one, sets in _REMOVED.items()).astype(np.uint8)
+_PASSES_REMOVING = np.sum([int(one) * np.isin(range(256), sets) for one, sets in _REMOVED.items()], 0).astype(np.uint8)
 _REPEATED = int(_Pass.FIRST | _Pass.SECOND)
 # While an image is thinned, the object's pixels are either resting or in the queue.
 _RESTING, _QUEUED = 1, 3
