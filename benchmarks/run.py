@@ -7,6 +7,7 @@ from pathlib import Path
 
 BENCHMARKS = {
     "bench_graphs": ["features", "neurons", "readers", "city", "reduction", "grid", "gromov"],
+    "bench_masks": ["masks", "dozen", "joining", "layers"],
     "bench_brain": ["degrees", "subject", "tests", "tfce"],
     "bench_workflow": ["demo", "astrocytes", "scaling", "brains", "interfaces"],
 }

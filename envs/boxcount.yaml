@@ -15,7 +15,6 @@ dependencies:
   - scikit-learn=1.9.1
   - scipy=1.17.1
   - shapely=2.1.2
-  - skan=0.13.1
   - tifffile=2026.3.3
   - pip
   - pip:

@@ -27,7 +27,6 @@ LIBRARIES = {
     "numba": "numba",
     "scikit-learn": "sklearn",
     "scikit-image": "skimage",
-    "skan": "skan",
     "imbalanced-learn": "imblearn",
     "PoreSpy": "porespy",
     "POT": "ot",
