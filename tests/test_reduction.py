@@ -12,8 +12,9 @@ from builders import lattice, motion, polylines, random_graph, ring
 from morphograph import InputError, reduce_graph
 from morphograph.config.catalogue import REDUCTION_METHODS
 from morphograph.graph.curves import resample
-from morphograph.reduction.distances import all_chamfers, nearest_chamfers, resistances
+from morphograph.reduction.distances import all_chamfers, nearest_chamfers
 from morphograph.reduction.elastic import align, fit_between, karcher_mean, srvf
+from morphograph.reduction.resistance import resistances
 from morphograph.reduction.fidelity import level_records
 from morphograph.reduction.trim import trim_similar
 

@@ -9,9 +9,10 @@ from scipy.cluster.hierarchy import linkage
 from morphograph.arrays import Array, group_means
 from morphograph.config.settings import Reduce
 from morphograph.graph.shape import ShapeGraph
-from morphograph.reduction.distances import resistances, snapped
+from morphograph.reduction.distances import snapped
 from morphograph.reduction.leaves import prune_to
 from morphograph.reduction.rebuild import Bundles, rebuild
+from morphograph.reduction.resistance import resistances
 from morphograph.reduction.trim import trim
 from morphograph.stats.dendrogram import cut
 

@@ -1,4 +1,4 @@
-"""Distances between branches and between nodes.
+"""Distances between branches.
 
 The chamfer distance of two curves is the mean distance from a point of one to the nearest point of the other, summed
 over both directions. Condensed distances are the upper triangle row by row, as SciPy's `pdist` gives them.
@@ -6,17 +6,15 @@ over both directions. Condensed distances are the upper triangle row by row, as 
 
 import numpy as np
 from numba import njit
-from scipy.linalg import lapack
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.distance import pdist
 
-from morphograph.arrays import Array
+from morphograph.arrays import Array, offsets_of
 from morphograph.graph.curves import resample
 from morphograph.graph.shape import ShapeGraph
 
 POINTS = 30  # on each resampled branch
 _LANES = 64  # curves in a block, which the kernel compares with one curve at once
-_ROWS_AT_ONCE = 256
 _ROUNDING = 1e-6
 _FAR = 1e300  # stands for infinity, which fastmath rules out
 
@@ -51,30 +49,74 @@ def _in_3d(curves: Array, extra: int = 0) -> Array:
     return np.pad(curves, ((0, extra), (0, 0), (0, 3 - curves.shape[2])))
 
 
-def chamfers(curves: Array, pairs: Array) -> Array:
-    """Chamfer distances of the given pairs only."""
+def chamfers(curves: Array, pairs: Array, worst: bool = False) -> Array:
+    """Chamfer distances of the given pairs only; with `worst`, Hausdorff distances."""
     pairs = np.ascontiguousarray(pairs, np.int64)
     order = np.argsort(pairs[:, 0], kind="stable")
     out = np.empty(len(pairs))
-    _pair_chamfers(_in_3d(curves), pairs, order, curves.shape[2] == 2, out)
+    _pair_chamfers(_in_3d(curves), pairs, order, worst, curves.shape[2] == 2, out)
     return out
 
 
+def least_chamfers(curves: Array) -> Array:
+    """Condensed lower bounds on the chamfer distances. Half of one bounds the Hausdorff distance."""
+    out = np.empty(len(curves) * (len(curves) - 1) // 2)
+    _least_chamfers(*_balls(curves), out)
+    return out
+
+
+def pairs_at(places: Array, n: int) -> Array:
+    """The pairs i < j at these places of the condensed distances between n things."""
+    row_starts = offsets_of(np.arange(n - 1, 0, -1))
+    first = np.searchsorted(row_starts, places, side="right") - 1
+    return np.column_stack([first, first + 1 + places - row_starts[first]])
+
+
 def near_pairs(curves: Array, limits: Array) -> Array:
-    """The pairs i < j whose chamfer distance could be within the limit of either.
+    """The pairs i < j whose chamfer distance could be within the limit of either."""
+    return np.array(_near_pairs(*_balls(curves), np.asarray(limits, float)), np.int64).reshape(-1, 2)
+
+
+def _balls(curves: Array) -> tuple[Array, Array]:
+    """The curves' centroids by axis, and their radii about these."""
+    solid = _in_3d(curves)
+    centres = solid.mean(axis=1)
+    return np.ascontiguousarray(centres.T), np.linalg.norm(solid - centres[:, None], axis=2).max(axis=1)
+
+
+@njit(cache=True, fastmath=True)
+def _least_to_later(centres: Array, radii: Array, own: int, out: Array) -> None:
+    """Lower bounds on the chamfer distances from one curve to all later ones.
 
     A curve's points are on average at least D - r from a curve of radius r whose centroid is D from its own.
     """
-    centres = curves.mean(axis=1)
-    radii = np.linalg.norm(curves - centres[:, None], axis=2).max(axis=1)
-    found = []
-    for start in range(0, len(curves), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        apart = cdist(centres[rows], centres[start:])
-        lower_bound = np.maximum(apart - radii[rows, None], 0) + np.maximum(apart - radii[start:], 0)
-        limit = np.maximum(limits[rows, None], limits[start:]) * (1 + _ROUNDING)
-        found.append(np.argwhere(np.triu(lower_bound <= limit, 1)) + start)
-    return np.concatenate(found)
+    x, y, z, radius = centres[0, own], centres[1, own], centres[2, own], radii[own]
+    xs, ys, zs, later_radii = centres[0, own + 1 :], centres[1, own + 1 :], centres[2, own + 1 :], radii[own + 1 :]
+    for j in range(len(xs)):
+        apart = np.sqrt((xs[j] - x) ** 2 + (ys[j] - y) ** 2 + (zs[j] - z) ** 2)
+        out[j] = (max(apart - radius, 0) + max(apart - later_radii[j], 0)) * (1 - _ROUNDING)
+
+
+@njit(cache=True)
+def _least_chamfers(centres: Array, radii: Array, out: Array) -> None:
+    row_start = 0
+    for i in range(len(radii) - 1):
+        _least_to_later(centres, radii, i, out[row_start:])
+        row_start += len(radii) - 1 - i
+
+
+@njit(cache=True)
+def _near_pairs(centres: Array, radii: Array, limits: Array) -> list[int]:
+    """The members of each pair in turn."""
+    n = len(radii)
+    bounds, found = np.empty(n), []
+    for i in range(n - 1):
+        _least_to_later(centres, radii, i, bounds)
+        for j in range(i + 1, n):
+            if bounds[j - i - 1] <= max(limits[i], limits[j]):
+                found.append(i)
+                found.append(j)
+    return found
 
 
 def nearest_chamfers(curves: Array) -> Array:
@@ -139,7 +181,7 @@ def _all_chamfers(curves: Array, blocks: Array, worst: bool, flat: bool, out: Ar
 
 
 @njit(cache=True)
-def _pair_chamfers(curves: Array, pairs: Array, order: Array, flat: bool, out: Array) -> None:
+def _pair_chamfers(curves: Array, pairs: Array, order: Array, worst: bool, flat: bool, out: Array) -> None:
     """`order` sorts the pairs by their first curve, whose partners are then gathered into blocks."""
     count = curves.shape[1]
     block, scratch, by_lane = np.empty((count, 3, _LANES)), np.empty((2 * count + 1, _LANES)), np.empty(_LANES)
@@ -154,24 +196,7 @@ def _pair_chamfers(curves: Array, pairs: Array, order: Array, flat: bool, out: A
                 for axis in range(3):
                     block[point, axis, lanes] = curves[partner, point, axis]
             lanes += 1
-        _against_block(curves[own], block, lanes, False, flat, scratch, by_lane)
+        _against_block(curves[own], block, lanes, worst, flat, scratch, by_lane)
         for lane in range(lanes):
             out[order[done + lane]] = by_lane[lane]
         done += lanes
-
-
-def resistances(graph: ShapeGraph) -> Array:
-    """Condensed effective resistances between nodes, each branch conducting 1 / length."""
-    conductance = graph.adjacency(1 / graph.arc_lengths)
-    laplacian = (-conductance).toarray(order="F")
-    np.fill_diagonal(laplacian, conductance.sum(axis=1))
-    # Tying one node to ground makes the matrix invertible and changes no resistance between nodes.
-    laplacian[0, 0] *= 2
-    cholesky, _ = lapack.dpotrf(laplacian, overwrite_a=1)
-    inverse, _ = lapack.dpotri(cholesky, overwrite_c=1)
-    # R[i, j] = G[i, i] + G[j, j] - 2 G[i, j] for the inverse G, in place. Only the upper triangle is valid and is used.
-    diagonal = inverse.diagonal().copy()
-    inverse *= -2
-    inverse += diagonal
-    inverse += diagonal[:, None]
-    return np.maximum(squareform(inverse, checks=False), 0)

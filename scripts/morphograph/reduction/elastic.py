@@ -18,9 +18,11 @@ MAX_ROUNDS = 6
 _SETTLED = 1e-3
 _EQUAL_SPREADS = 1e-9
 _EQUAL_SCORES = 1e-10
+_EQUAL_SHAPES = 1e-12
 _UNREACHED = -1e300  # stands for minus infinity, which fastmath rules out
 _NO_LENGTH = 1e-300
 _OPPOSITE = 1e-18  # two unit vectors are opposite if the squared length of their sum is below this
+_index = np.uint64  # unsigned, which spares the check for a negative index
 
 
 def _moves() -> tuple[Array, Array, Array, Array]:
@@ -62,7 +64,14 @@ def align(target: Array, q: Array, warped: Array) -> float:
     """Add to `warped` the warp of `q` that is nearest to `target`, and return their inner product."""
     n, dim = q.shape
     width = n + 1
-    products, size = _cell_products(target, q)
+    size, mismatch = _sizes(target, q)
+    if mismatch <= _EQUAL_SHAPES * size:
+        # No warp brings a curve nearer to itself. Straight branches are all alike, and so is a medoid to itself.
+        for i in range(n):
+            for k in range(dim):
+                warped[i, k] += q[i, k]
+        return size / 2 / n
+    products = _cell_products(target, q)
     gains = _move_gains(products, width)
     best = _best_scores(gains, width)
     i = j = n
@@ -77,18 +86,28 @@ def align(target: Array, q: Array, warped: Array) -> float:
 
 
 @njit(cache=True, fastmath=True)
-def _cell_products(target: Array, q: Array) -> tuple[Array, float]:
-    """target[i] . q[j] for each cell, with spare rows for moves that overrun; and the sum of both squared norms."""
+def _sizes(target: Array, q: Array) -> tuple[float, float]:
+    """The sum of both squared norms, and the squared norm of the difference."""
+    size = mismatch = 0.0
+    for i in range(len(q)):
+        for k in range(q.shape[1]):
+            size += q[i, k] ** 2 + target[i, k] ** 2
+            mismatch += (q[i, k] - target[i, k]) ** 2
+    return size, mismatch
+
+
+@njit(cache=True, fastmath=True)
+def _cell_products(target: Array, q: Array) -> Array:
+    """target[i] . q[j] for each cell, with spare rows for moves that overrun."""
     n, dim = q.shape
     width = n + 1
     products = np.zeros((width + MAX_SLOPE) * width)
-    size = 0.0
     for i in range(n):
         for k in range(dim):
-            size += q[i, k] ** 2 + target[i, k] ** 2
-            for j in range(n):
-                products[i * width + j] += target[i, k] * q[j, k]
-    return products, size
+            along, row = target[i, k], _index(i * width)
+            for j in range(_index(n)):
+                products[row + j] += along * q[j, k]
+    return products
 
 
 @njit(cache=True, fastmath=True)
@@ -96,12 +115,11 @@ def _move_gains(products: Array, width: int) -> Array:
     """For each move and each corner that it could start from, the weighted sum of the products that it crosses."""
     gains = np.zeros((len(_MOVES), width * width))
     for move in range(len(_MOVES)):
-        gain = gains[move]
-        n_corners = (width - _MOVES[move, 0]) * width
+        n_corners = _index(max(width - _MOVES[move, 0], 0) * width)
         for cell in range(_FIRST[move], _FIRST[move + 1]):
-            crossed, weight = products[_CELLS[cell, 0] * width + _CELLS[cell, 1] :], _WEIGHTS[cell]
+            crossed, weight = _index(_CELLS[cell, 0] * width + _CELLS[cell, 1]), _WEIGHTS[cell]
             for corner in range(n_corners):
-                gain[corner] += weight * crossed[corner]
+                gains[move, corner] += weight * products[crossed + corner]
     return gains
 
 
@@ -114,12 +132,10 @@ def _best_scores(gains: Array, width: int) -> Array:
         for move in range(len(_MOVES)):
             a, b = _MOVES[move, 0], _MOVES[move, 1]
             if a <= i:
-                # Entry j of each is about the move from corner (i - a, j) to corner (i, j + b).
-                before = best[(i - a) * width :]
-                gain = gains[move, (i - a) * width :]
-                after = best[i * width + b :]
-                for j in range(width - b):
-                    after[j] = max(after[j], before[j] + gain[j])
+                # Step j is the move from corner (i - a, j) to corner (i, j + b).
+                before, after = _index((i - a) * width), _index(i * width + b)
+                for j in range(_index(max(width - b, 0))):
+                    best[after + j] = max(best[after + j], best[before + j] + gains[move, before + j])
     return best
 
 
