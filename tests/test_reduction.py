@@ -5,18 +5,23 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pytest
-from scipy.spatial.distance import directed_hausdorff, squareform
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import directed_hausdorff, pdist, squareform
+from scipy.special import expit, softmax
 
 import reference
 from builders import lattice, motion, polylines, random_graph, ring
 from morphograph import InputError, reduce_graph
 from morphograph.config.catalogue import REDUCTION_METHODS
+from morphograph.config.settings import Reduce
 from morphograph.graph.curves import resample
-from morphograph.reduction.distances import all_chamfers, nearest_chamfers
+from morphograph.reduction import annealed, hierarchical
+from morphograph.reduction.distances import all_chamfers, edge_distances, nearest_chamfers
 from morphograph.reduction.elastic import align, fit_between, karcher_mean, srvf
-from morphograph.reduction.resistance import resistances
 from morphograph.reduction.fidelity import level_records
+from morphograph.reduction.resistance import resistances
 from morphograph.reduction.trim import trim_similar
+from morphograph.stats.dendrogram import cut
 
 T = np.linspace(0, 1, 30)
 
@@ -110,6 +115,37 @@ def test_chamfer_and_hausdorff_match_scipy(dim):
     assert all_chamfers(curves[:2], worst=True)[0] == pytest.approx(
         max(directed_hausdorff(*curves[pair])[0] for pair in ([0, 1], [1, 0]))
     )
+
+
+@pytest.mark.parametrize("kind", ["chamfer", "maximum"])
+@pytest.mark.parametrize(("dim", "extra"), [(2, 60), (3, 0)])
+@pytest.mark.parametrize("share", [0.8, 0.4, 0.02])
+def test_near_pairs_give_the_clusters_of_all_pairs(kind, dim, extra, share):
+    graph = random_graph(5, dim, 400, extra)
+    count = math.ceil(share * graph.n_edges)
+    expected = cut(linkage(edge_distances(graph, kind), "average"), count)
+    assert np.array_equal(hierarchical.cluster_edges(graph, count, Reduce(edge_distance=kind)), expected)
+
+
+def test_annealing_matches_its_plain_definition():
+    rng = np.random.default_rng(0)
+    distances, draws = squareform(np.rint(pdist(rng.uniform(0, 1000, (30, 2))))), rng.random((600, 5))
+    temperatures, expected = np.geomspace(300, 1, len(draws)), np.arange(30) % 18
+    labels = expected.copy()
+    annealed._anneal(distances, labels, 18, temperatures, draws)
+
+    def total(labels):
+        return distances[labels[:, None] == labels].sum() / 2
+
+    for temperature, (*picks, choice, swap) in zip(temperatures, draws, strict=True):
+        edge, a, b = (int(30 * pick) for pick in picks)
+        chances = softmax(-np.bincount(expected, distances[edge], 18) / temperature)
+        expected[edge] = np.searchsorted(chances.cumsum(), choice)
+        swapped = expected.copy()
+        swapped[[a, b]] = expected[[b, a]]
+        if swap < expit((total(expected) - total(swapped)) / temperature):
+            expected = swapped
+    assert np.array_equal(labels, expected)
 
 
 def test_resistance_matches_networkx():

@@ -21,7 +21,8 @@ from morphograph.reduction.leaves import prune_to
 # All in pixels: the graph's longer side, the radii to which it is thickened in turn, and the cleaning of the result.
 RASTER = 768
 RADII = np.geomspace(1.5, 96, 16)
-_MARGIN = int(RADII[-1]) + 2
+_BORDER = 2
+_MARGIN = int(RADII[-1]) + _BORDER
 _LARGEST_FILLED_HOLE = 4
 _SMOOTHING = 2.5
 
@@ -73,11 +74,13 @@ def _draw(graph: ShapeGraph) -> _Raster:
 
 def _medial_axis(distance: Array, radius: float, as_tree: bool) -> ShapeGraph | None:
     """The skeleton, in pixels, of all that is within `radius` of the curves. None if it has shrunk to a dot or ring."""
-    thickened = remove_small_holes(distance <= radius, max_size=_LARGEST_FILLED_HOLE)
+    unused = _MARGIN - int(radius) - _BORDER
+    window = distance[unused : len(distance) - unused, unused : distance.shape[1] - unused]
+    thickened = remove_small_holes(window <= radius, max_size=_LARGEST_FILLED_HOLE)
     segments = skeleton_segments(thickened, spacing=np.ones(2), min_pixels=2)
     if not len(segments.links):
         return None
-    axis = normal_form(replace(segments, radii=None))
+    axis = normal_form(replace(segments, vertices=segments.vertices + unused, radii=None))
     if as_tree and axis.cycles:
         longest_tree = spanning_links_by(-axis.arc_lengths, axis.n_nodes, axis.edges)
         if not longest_tree.any():
