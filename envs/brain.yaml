@@ -9,6 +9,7 @@ dependencies:
   - numpy=2.4.6
   - pandas=3.0.6
   - python-igraph=1.0.0
+  - python-isal=1.8.0
   - pyyaml
   - scikit-image=0.26.0
   - scikit-learn=1.9.1

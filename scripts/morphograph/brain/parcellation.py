@@ -4,6 +4,7 @@ from functools import cached_property
 
 import nibabel
 import numpy as np
+from isal import igzip
 from scipy.sparse import csr_array
 
 from morphograph.arrays import Array
@@ -12,13 +13,20 @@ from morphograph.brain.warps import Grid, grid_of, image_data, open_image
 from morphograph.errors import StrPath
 from morphograph.io.files import atomic
 
+_COMPRESSION = 1  # of ISA-L's 0 to 3
+
 
 def save_volume(values: Array, grid: Grid, path: StrPath) -> None:
-    """Write an (x, y, z) array as a NIfTI image on `grid`."""
+    """Write an (x, y, z) array as a NIfTI image on `grid`, gzipped if its name ends in .gz."""
     image = nibabel.Nifti1Image(values, grid.affine)
     image.header.set_xyzt_units("mm")
-    with atomic(path) as partial:
-        nibabel.save(image, partial)
+    with atomic(path) as partial, partial.open("wb") as file:
+        if partial.suffix == ".gz":
+            # With no name or time in it, the same map is the same file.
+            with igzip.IGzipFile("", "wb", _COMPRESSION, file, mtime=0) as stream:
+                image.to_stream(stream)
+        else:
+            image.to_stream(file)
 
 
 class Parcellation:
@@ -64,6 +72,7 @@ class Parcellation:
 
     def paint(self, values: Array, path: StrPath, background: float = 0) -> None:
         """Save a map of one value per parcel; undefined ones look like the background."""
-        value_of_number = np.nan_to_num(np.append(background, values), nan=background)
         dtype = np.float32 if values.dtype.kind == "f" else np.int32
-        save_volume(value_of_number.astype(dtype)[self.numbers], self.grid, path)
+        volume = np.full(self.inside.shape, background, dtype)
+        volume[self.inside] = np.nan_to_num(values, nan=background).astype(dtype)[self.owner]
+        save_volume(volume.T, self.grid, path)

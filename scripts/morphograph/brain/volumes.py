@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import nibabel
 import numpy as np
-from nibabel.spatialimages import SpatialImage
+from isal import igzip, isal_zlib
+from nibabel.filebasedimages import ImageFileError
+from nibabel.spatialimages import HeaderDataError, SpatialImage
 
 from morphograph.arrays import Array
 from morphograph.errors import InputError, StrPath, check_limit, is_machine_fault, reading
@@ -16,7 +18,7 @@ MAX_VOXELS = 300_000_000
 LPS = np.diag([-1.0, -1.0, 1.0])
 # Two readings of a header agree if they put no voxel farther apart than this many voxels.
 MAX_HEADER_GAP = 0.25
-_FAILURES = (nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError, ValueError, zlib.error)
+_FAILURES = (ImageFileError, HeaderDataError, ValueError, zlib.error, isal_zlib.error)
 _SCANNER_CODE = 1
 # The bits of `xyzt_units` that give the unit of length, and the millimetres in a metre and in a micron by that code.
 _LENGTH_BITS, _MILLIMETRES = 0b111, {1: 1000.0, 3: 0.001}
@@ -80,7 +82,10 @@ def check_size(shape: tuple[int, ...]) -> None:
 def image_data(image: SpatialImage, path: StrPath) -> Array:
     """The voxels of an opened image. A file that was cut short fails here."""
     with reading(path, "NIfTI image", *_FAILURES):
-        return np.asarray(image.dataobj)
+        if not str(path).lower().endswith(".nii.gz"):
+            return np.asarray(image.dataobj)
+        with igzip.open(path) as stream:  # ISA-L unpacks several times as fast as nibabel's zlib
+            return np.asarray(type(image).from_stream(stream).dataobj)  # type: ignore[attr-defined]
 
 
 def read_template(path: StrPath, cohort: Grid) -> Volume:
