@@ -45,11 +45,16 @@ def test_scaled_big_endian_files_read_as_in_nibabel(tmp_path, kind, packing):
     assert read(path) == pytest.approx(VALUES, abs=1e-3)
 
 
-@pytest.mark.parametrize("fault", ["cut short", "overwritten"])
+@pytest.mark.parametrize("fault", ["cut short", "cut before packing", "overwritten"])
 def test_damaged_files_are_refused(tmp_path, fault):
     save_volume(VALUES, GRID, path := tmp_path / "map.nii.gz")
     whole = path.read_bytes()
     half = len(whole) // 2
-    path.write_bytes(whole[:half] if fault == "cut short" else whole[:half] + bytes(8) + whole[half + 8 :])
+    damaged = {
+        "cut short": whole[:half],
+        "cut before packing": gzip.compress(gzip.decompress(whole)[:half]),
+        "overwritten": whole[:half] + bytes(8) + whole[half + 8 :],
+    }
+    path.write_bytes(damaged[fault])
     with pytest.raises(InputError, match="not a readable NIfTI image"):
         read(path)

@@ -2,13 +2,14 @@
 
 import math
 import zlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nibabel
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError, SpatialImage
+from nibabel.volumeutils import apply_read_scaling
 
 from morphograph.arrays import Array
 from morphograph.errors import InputError, StrPath, check_limit, is_machine_fault, reading
@@ -18,7 +19,8 @@ MAX_VOXELS = 300_000_000
 LPS = np.diag([-1.0, -1.0, 1.0])
 # Two readings of a header agree if they put no voxel farther apart than this many voxels.
 MAX_HEADER_GAP = 0.25
-_FAILURES = (ImageFileError, HeaderDataError, ValueError, zlib.error, isal_zlib.error)
+_FAILURES: tuple[Any, ...] = (ImageFileError, HeaderDataError, ValueError, zlib.error, igzip_lib.IsalError)
+_CHUNK_BYTES = 2**18  # small enough to stay in the processor's cache
 _SCANNER_CODE = 1
 # The bits of `xyzt_units` that give the unit of length, and the millimetres in a metre and in a micron by that code.
 _LENGTH_BITS, _MILLIMETRES = 0b111, {1: 1000.0, 3: 0.001}
@@ -80,12 +82,24 @@ def check_size(shape: tuple[int, ...]) -> None:
 
 
 def image_data(image: SpatialImage, path: StrPath) -> Array:
-    """The voxels of an opened image. A file that was cut short fails here."""
+    """The voxels of an opened image. A file that was cut short or damaged fails here."""
     with reading(path, "NIfTI image", *_FAILURES):
-        if not str(path).lower().endswith(".nii.gz"):
-            return np.asarray(image.dataobj)
-        with igzip.open(path) as stream:  # ISA-L unpacks several times as fast as nibabel's zlib
-            return np.asarray(type(image).from_stream(stream).dataobj)  # type: ignore[attr-defined]
+        is_gzipped = str(path).lower().endswith(".nii.gz")
+        return _unpacked(image.dataobj, path) if is_gzipped else np.asarray(image.dataobj)
+
+
+def _unpacked(layout: Any, path: StrPath) -> Array:
+    """What nibabel's proxy `layout` would read, but by ISA-L and with no second copy, which takes half the time."""
+    raw = np.empty(math.prod(layout.shape) * layout.dtype.itemsize, np.uint8)
+    with igzip.open(path) as stream:
+        stream.seek(layout.offset)
+        for start in range(0, len(raw), _CHUNK_BYTES):
+            chunk = raw[start : start + _CHUNK_BYTES]
+            if stream.readinto(chunk) < len(chunk):
+                raise EOFError("it ends before its last voxel")
+        stream.read(1)  # reaching the end has the checksum checked
+    stored = raw.view(layout.dtype).reshape(layout.shape, order=layout.order)
+    return apply_read_scaling(stored, layout.slope, layout.inter)
 
 
 def read_template(path: StrPath, cohort: Grid) -> Volume:
