@@ -33,10 +33,12 @@ def parcel_profiles(values: Array, owner: Array, slot: Array) -> Array:
 
 def _hazen_quantiles(sorted_rows: Array, counts: Array, levels: Array) -> Array:
     """Quantile p of n sorted values lies at position p n - 1/2, counted from 0, and is interpolated linearly."""
-    position = np.clip(levels * counts - 0.5, 0, np.maximum(counts - 1, 0))
-    below = np.take_along_axis(sorted_rows, np.floor(position).astype(np.int64), axis=1)
-    above = np.take_along_axis(sorted_rows, np.ceil(position).astype(np.int64), axis=1)
-    return below + (above - below) * (position % 1)
+    sizes = np.arange(sorted_rows.shape[1] + 1)[:, None]
+    position = np.clip(levels * sizes - 0.5, 0, np.maximum(sizes - 1, 0))  # for each n that a row could have
+    size, row_starts = counts[:, 0], np.arange(len(counts))[:, None] * sorted_rows.shape[1]
+    below = sorted_rows.take(row_starts + np.floor(position).astype(np.int64)[size])
+    above = sorted_rows.take(row_starts + np.ceil(position).astype(np.int64)[size])
+    return below + (above - below) * (position % 1)[size]
 
 
 def save_values(path: StrPath, values: dict[str, Array]) -> None:

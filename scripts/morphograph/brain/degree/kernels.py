@@ -159,27 +159,53 @@ def _wasserstein(count: int, plan: Array, i: int, unit: Any, out: Array) -> None
 
 
 @njit(**_ORDERED)
-def _two_moments(metric: int, rows: Array, i: int, columns: Array, out: Array) -> None:
-    """Distances between locations m, with variances v or with IQRs r.
+def _moments_at(tile: Array, i: int) -> tuple[Any, Any, Any, Any]:
+    return tile[LOCATION_HIGH, i], tile[LOCATION_LOW, i], tile[SPREAD, i], tile[HALF_PRECISION, i]
 
-    KL: ((v - v')^2 + (m - m')^2 (v + v')) / (4 v v'), the mean of both divergences between two normals.
-    Median-IQR: |m - m'| / ((r + r') / 2).
-    """
-    high, highs = rows[LOCATION_HIGH, i], columns[LOCATION_HIGH]
-    low, lows = rows[LOCATION_LOW, i], columns[LOCATION_LOW]
-    spread, spreads = rows[SPREAD, i], columns[SPREAD]
-    half_precision, half_precisions = rows[HALF_PRECISION, i], columns[HALF_PRECISION]
+
+@njit(**_ORDERED)
+def _shift(a: Any, b: Any) -> Any:
+    """m - m', for the moments of two parcels."""
+    return (a[LOCATION_HIGH] - b[LOCATION_HIGH]) + (a[LOCATION_LOW] - b[LOCATION_LOW])
+
+
+@njit(**_ORDERED)
+def _kl(a: Any, b: Any) -> Any:
+    """((v - v')^2 + (m - m')^2 (v + v')) / (4 v v'), the mean of both divergences between two normals."""
+    shift, widening = _shift(a, b), a[SPREAD] - b[SPREAD]
+    return (widening * widening + shift * shift * (a[SPREAD] + b[SPREAD])) * (a[HALF_PRECISION] * b[HALF_PRECISION])
+
+
+@njit(**_ORDERED)
+def _two_moments(metric: int, rows: Array, i: int, columns: Array, out: Array) -> None:
+    """Distances between locations m, with variances v or with IQRs r. Median-IQR is |m - m'| / ((r + r') / 2)."""
+    own = _moments_at(rows, i)
     if metric == KL:
         for j in range(len(out)):
-            shift = (high - highs[j]) + (low - lows[j])
-            widening = spread - spreads[j]
-            out[j] = (widening * widening + shift * shift * (spread + spreads[j])) * (
-                half_precision * half_precisions[j]
-            )
+            out[j] = _kl(own, _moments_at(columns, j))
     else:
         for j in range(len(out)):
-            shift = (high - highs[j]) + (low - lows[j])
-            out[j] = abs(shift) / (spread + spreads[j])
+            other = _moments_at(columns, j)
+            out[j] = abs(_shift(own, other)) / (own[SPREAD] + other[SPREAD])
+
+
+@njit(**_FAST)
+def _add_inverse_weights(metric: int, rows: Array, i: int, columns: Array, totals: Array) -> Any:
+    """`_two_moments` and `add_weights` for 1 / (1 + d) without a cut-off, in one pass with one division."""
+    own, total = _moments_at(rows, i), _like(0, totals)
+    if metric == KL:
+        for j in range(len(totals)):
+            weight = _F(1) / (_F(1) + _kl(own, _moments_at(columns, j)))
+            totals[j] += weight
+            total += weight
+    else:
+        for j in range(len(totals)):
+            other = _moments_at(columns, j)
+            spread = own[SPREAD] + other[SPREAD]
+            weight = spread / (spread + abs(_shift(own, other)))
+            totals[j] += weight
+            total += weight
+    return total
 
 
 @njit(**_FAST)
@@ -279,12 +305,17 @@ def sum_weights(
             continue
         all_near = cut <= 1 or (metric == WASSERSTEIN and _greatest_wasserstein(a, tile, b, other) <= 1)
         transform = _NEAR_EXP if similarity == EXP and all_near else similarity
+        in_one_pass = metric != WASSERSTEIN and similarity == INVERSE and cut == NO_CUT and not shares_parcels
+        rows, columns = a.moments[tile], b.moments[other]
         totals[:] = 0
         for i in range(height):
-            _row(metric, a, tile, i, b, other, active, plan, row)
-            if first <= own[i] < first + width:
-                distances[own[i] - first] = NEVER
-            row_sums[i] += add_weights(distances, transform, cut, totals)
+            if in_one_pass:
+                row_sums[i] += _add_inverse_weights(metric, rows, i, columns, totals)
+            else:
+                _row(metric, a, tile, i, b, other, active, plan, row)
+                if first <= own[i] < first + width:
+                    distances[own[i] - first] = NEVER
+                row_sums[i] += add_weights(distances, transform, cut, totals)
             if (i + 1) % _FLUSH_ROWS == 0 or i + 1 == height:
                 for j in range(width):
                     column_sums[j] += totals[j]

@@ -62,13 +62,17 @@ class Tiled:
         self.n_tiles = math.ceil(self.n_parcels / TILE)
         # The last tile is filled up with copies of its last parcel, which leave its bounds as they are.
         padded = profiles[np.pad(self.order, (0, self.n_tiles * TILE - self.n_parcels), mode="edge")]
-        by_tile = padded.reshape(self.n_tiles, TILE, -1)
-        self._low, self._high = by_tile.min(axis=1), by_tile.max(axis=1)
+        by_tile = self._by_tile(padded)
+        self._low, self._high = by_tile.min(axis=2), by_tile.max(axis=2)
         self.tiles = self._laid_out(padded)
+
+    def _by_tile(self, rows: Array) -> Array:
+        """From a row for each position to an array by tile, column and parcel."""
+        return np.ascontiguousarray(rows.reshape(self.n_tiles, TILE, -1).transpose(0, 2, 1))
 
     def _laid_out(self, profiles: Array) -> Tiles:
         columns, unit = self._quantiles(profiles) if self.metric == WASSERSTEIN else (self._moments(profiles), 1.0)
-        values = np.ascontiguousarray(columns.reshape(self.n_tiles, TILE, -1).transpose(0, 2, 1))
+        values = self._by_tile(columns)
         quantiles = values if self.exact else values.view(np.int32)
         moments = values if self.exact else values.view(np.float32)
         sizes = np.minimum(self.n_parcels - TILE * np.arange(self.n_tiles), TILE)
@@ -146,14 +150,14 @@ def _coordinates(profiles: Array, metric: int) -> Array:
 
 def _similar_together(points: Array) -> Array:
     """The order of a k-d tree whose leaves are whole tiles."""
-    order = np.arange(len(points))
+    order, by_axis = np.arange(len(points)), np.ascontiguousarray(points.T)
     pending = [order]  # views, so that each is reordered in place
     while pending:
         members = pending.pop()
         if len(members) > TILE:
-            own = points[members]
-            widest_axis = own.var(axis=0).argmax()
+            own = by_axis.take(members, axis=1)
+            widest_axis = own.var(axis=1).argmax()
             half = math.ceil(len(members) / TILE) // 2 * TILE
-            members[:] = members[np.argpartition(own[:, widest_axis], half)]
+            members[:] = members[np.argpartition(own[widest_axis], half)]
             pending += [members[:half], members[half:]]
     return order
