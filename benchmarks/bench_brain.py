@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import ndimage
 
 from builders import save_warp
+from cpu_time import command_seconds, cpu_each, cpu_seconds
 from morphograph import weighted_degree
 from morphograph.arrays import Array
 from morphograph.brain.parcellation import Parcellation, save_volume
@@ -19,13 +20,13 @@ from morphograph.brain.parcels import parcellate_file
 from morphograph.brain.profiles import COLUMNS
 from morphograph.brain.subjects import profile_batch
 from morphograph.brain.testing import Testing
-from morphograph.brain.warps import read_grid
+from morphograph.brain.warps import image_data, open_image, read_grid
 from morphograph.config.settings import Atlas, Jacobians, Similarity
 from morphograph.stats.tfce import Neighbourhood
 from morphograph.study.members import Member
 from planning import design_of
 from reference import parcel_distances, similarity
-from timing import DATA, compare, measured, report_python, seconds
+from timing import DATA, compare, report_python, seconds
 
 SCRATCH = tempfile.TemporaryDirectory()
 LABELS = DATA / "template/labels_1mm.nii.gz"
@@ -121,13 +122,28 @@ def subject() -> None:
             1,
             0,
         ]
+        rounds = [(cpu_seconds(three_degrees, warp, parcels), command_seconds(*command)) for _ in range(3)]
         compare(
             "Warp to three degrees, against ANTs' Jacobian alone",
-            seconds(three_degrees, warp, parcels),
-            measured(*command)[0],
+            *np.median(rounds, axis=0),
         )
     else:
         print("ANTs is not on the PATH, so it was not timed.")
+
+
+def maps() -> None:
+    """Synthetic z values on the 1 mm parcels."""
+    parcels, path = Parcellation(one_millimetre()[1]), Path(SCRATCH.name, "map.nii.gz")
+    columns = np.random.default_rng(0).normal(size=(6, parcels.size)).round(2)
+
+    def with_nibabel(values: Array) -> None:
+        volume = np.append(0, values).astype(np.float32)[parcels.numbers]
+        nibabel.save(nibabel.Nifti1Image(volume, parcels.grid.affine), path)
+
+    ours = cpu_each(lambda values: parcels.paint(values, path), columns)
+    compare("Paint and save a 1 mm map, against nibabel", ours, cpu_each(with_nibabel, columns))
+    ours = cpu_each(lambda path: image_data(open_image(path), path), [path] * 6)
+    compare("Load it, against nibabel", ours, cpu_each(lambda path: np.asarray(nibabel.load(path).dataobj), [path] * 6))
 
 
 def study() -> tuple[Array, Array, Array]:
@@ -172,7 +188,18 @@ def tfce() -> None:
     masker = NiftiMasker(nibabel.Nifti1Image(inside.astype(np.uint8), parcels.grid.affine)).fit()
     options = {"tfce": True, "masker": masker, "random_state": 0}
     none, two = (
-        seconds(permuted_ols, in_patients[:, None] * 1.0, values[:, parcels.numbers[inside] - 1], covariates, n_perm=count, **options)
+        seconds(
+            permuted_ols,
+            in_patients[:, None] * 1.0,
+            values[:, parcels.numbers[inside] - 1],
+            covariates,
+            n_perm=count,
+            **options,
+        )
         for count in (0, 2)
     )
-    compare(f"TFCE, 24 x {parcels.size:,}, 1,000 permutations, against permuted_ols (from 2)", ours, none + 500 * (two - none))
+    compare(
+        f"TFCE, 24 x {parcels.size:,}, 1,000 permutations, against permuted_ols (from 2)",
+        ours,
+        none + 500 * (two - none),
+    )

@@ -1,6 +1,8 @@
 """The graph track against the tools that users have now, on one core."""
 
 import tempfile
+from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -8,28 +10,42 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
+from scipy.cluster.hierarchy import linkage
+from scipy.linalg import inv
 from scipy.spatial.distance import cdist, squareform
 
 import reference
 from builders import polylines
+from cpu_time import cpu_each, cpu_seconds
 from morphograph import ShapeGraph, measure, read_graph, reduce_graph
 from morphograph.arrays import Array
+from morphograph.config.catalogue import REDUCTION_METHODS
+from morphograph.config.settings import GromovWasserstein, Reduce
+from morphograph.features.clouds import metric_space
 from morphograph.graph.export import write_graphml
 from morphograph.io.tables import read_table
+from morphograph.reduction.cycle import cycle_with
+from morphograph.reduction.distances import edge_distances
 from morphograph.stats.cohort import make_cohort
+from morphograph.stats.dendrogram import cut
 from planning import design_of
 from timing import DATA, compare, each, files, report_python, seconds
 
-NEUROM = [
-    *(
-        "section_lengths",
-        "section_tortuosity",
-        "section_branch_orders",
-        "section_path_distances",
-        "section_radial_distances",
-    ),
-    *("local_bifurcation_angles", "remote_bifurcation_angles", "partition_asymmetry", "sholl_frequency"),
-]
+# Descriptors of `extended`, each as a summary of one of NeuroM's features.
+NEUROM: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "total_length": ("total_length", np.sum),
+    "total_surface": ("total_area", np.sum),
+    "total_volume": ("total_volume", np.sum),
+    "soma_radius": ("soma_radius", np.mean),
+    "n_tips": ("number_of_leaves", np.sum),
+    "n_stems": ("number_of_neurites", np.sum),
+    "length_p50": ("section_lengths", np.median),
+    "tortuosity_mean": ("section_tortuosity", np.mean),
+    "branch_order_mean": ("section_branch_orders", np.mean),
+    "strahler_max": ("section_strahler_orders", np.max),
+    "tip_path_mean": ("terminal_path_lengths", np.mean),
+    "fork_angle_remote": ("remote_bifurcation_angles", lambda angles: np.degrees(np.mean(angles))),
+}
 
 
 def literal_features(graph: ShapeGraph) -> list[Any]:
@@ -58,23 +74,25 @@ def features() -> None:
 
 
 def neurons() -> None:
+    """From a file to the same descriptors. Ours cannot be had singly, so our time is that of all of `extended`."""
     import morphio
     import neurom
 
     morphio.set_maximum_warnings(0)
+    our_rows, their_rows = [], []
 
-    def morphometrics(path: Path) -> list[Any]:
+    def ours(path: Path) -> None:
+        our_rows.append(measure(read_graph(path), "extended"))
+
+    def theirs(path: Path) -> None:
         cell = neurom.load_morphology(path)
-        return [neurom.get(name, cell) for name in NEUROM]
+        their_rows.append({name: summary(neurom.get(feature, cell)) for name, (feature, summary) in NEUROM.items()})
 
     paths = files("markram_rat_cortex", 30)
-    peer = each(morphometrics, paths)
-    for name in ("invariant", "extended"):
-        compare(
-            f"Read and {name}, Markram, against NeuroM",
-            each(lambda path, name=name: measure(read_graph(path), name), paths),
-            peer,
-        )
+    title = f"Read and {len(NEUROM)} descriptors, Markram, against NeuroM"
+    compare(title, cpu_each(ours, paths), cpu_each(theirs, paths))
+    ratios = pd.DataFrame(our_rows)[list(NEUROM)] / pd.DataFrame(their_rows)
+    print("  median of our value over NeuroM's:", ratios.median().round(3).to_dict())
 
 
 def readers() -> None:
@@ -130,6 +148,27 @@ def fdasrsf_align(target: Array, q: Array, warped: Array) -> None:
     )
 
 
+def all_pairs_clusters(graph: ShapeGraph, clusters: int, settings: Reduce) -> Array:
+    return cut(linkage(edge_distances(graph, settings.edge_distance), "average"), clusters)
+
+
+def dense_resistances(graph: ShapeGraph) -> Array:
+    conductance = graph.adjacency(1 / graph.arc_lengths).toarray()
+    laplacian = np.diag(conductance.sum(axis=1)) - conductance
+    laplacian[0, 0] *= 2
+    inverse = inv(laplacian, assume_a="pos")
+    return np.maximum(squareform(inverse.diagonal() + inverse.diagonal()[:, None] - 2 * inverse, checks=False), 0)
+
+
+def dense_reduction(graph: ShapeGraph) -> dict[str, ShapeGraph]:
+    """With the distances between all branches, and LAPACK's inverse for the resistances."""
+    with (
+        patch("morphograph.reduction.hierarchical.step", cycle_with(all_pairs_clusters)),
+        patch("morphograph.reduction.cycle.resistances", dense_resistances),
+    ):
+        return reduce_graph(graph)
+
+
 def plain_reduction(graph: ShapeGraph) -> None:
     def nearest(curves: Array) -> Array:
         return (squareform(scipy_chamfers(curves)) + np.diag([np.inf] * len(curves))).min(axis=1)
@@ -143,7 +182,7 @@ def plain_reduction(graph: ShapeGraph) -> None:
         patch("morphograph.reduction.trim.chamfers", lambda curves, _: scipy_chamfers(curves)),
         patch("morphograph.reduction.elastic.align", fdasrsf_align),
     ):
-        reduce_graph(graph)
+        dense_reduction(graph)
 
 
 def reduction() -> None:
@@ -151,13 +190,29 @@ def reduction() -> None:
 
     for cohort, stride in (("retina_hrf", 25), ("markram_rat_cortex", 100)):
         graphs = [read_graph(path) for path in files(cohort, stride)]
-        ours = each(reduce_graph, [graphs[0], *graphs])
+        ours = cpu_each(reduce_graph, [graphs[0], *graphs])
         compare(
             f"Reduction, {cohort}, against cdist and fdasrsf",
             ours,
-            np.mean([seconds(plain_reduction, graph) for graph in graphs]),
+            np.mean([cpu_seconds(plain_reduction, graph) for graph in graphs]),
         )
+    mesh = town(51)
+    all_pairs_clusters(town(4), 10, Reduce())  # compiles
+    compare(
+        "Reduction of 5,100 edges, against all pairs and a dense inverse",
+        cpu_seconds(reduce_graph, mesh),
+        cpu_seconds(dense_reduction, mesh),
+    )
     report_python("Reduction of 5,100 edges", "from bench_graphs import town\nm.reduce_graph(town(51))")
+
+
+def reduction_methods() -> None:
+    for path in (files("retina_drive")[0], DATA / "street_formats/files/belgrade.geojson"):
+        graph, spent = read_graph(path), {}
+        for method in REDUCTION_METHODS:
+            reduce_graph(town(6), method=method)
+            spent[method] = round(cpu_seconds(reduce_graph, graph, method=method), 2)
+        print(f"Seconds to reduce {path.name}, {graph.n_edges:,} edges: {spent}", flush=True)
 
 
 def grid() -> None:
@@ -190,24 +245,27 @@ def grid() -> None:
 
 
 def gromov() -> None:
-    import ot
+    if find_spec("cajal") is None:
+        print("CAJAL is not installed (`pip install --no-deps cajal`), so Gromov-Wasserstein was not timed.")
+        return
+    for cohort, stride in (("streets_100", 4), ("astrocyte_cells", 35), ("microglia_ketamine", 15)):
+        graphs = [read_graph(path) for path in files(cohort, stride)]
+        for metric in ("euclidean", "geodesic"):
+            against_cajal(f"{cohort}, {metric}", np.array([metric_space(graph, 100, metric) for graph in graphs]))
 
-    from morphograph.features.clouds import metric_space
+
+def against_cajal(title: str, spaces: Array) -> None:
+    """Seconds a pair, with the default number of starts. CAJAL's distance is half the root of the loss."""
+    from cajal.gw_cython import GW_cell, gw_pairwise
+
     from morphograph.stats.gromov import distance_part
 
-    spaces = np.array([metric_space(read_graph(path), 100, "euclidean") for path in files("streets_100", 8)])
-    weights, starts = (
-        np.full(100, 0.01),
-        [None, *(np.random.default_rng(seed).permutation(np.eye(100)) / 100 for seed in (0, 1))],
-    )
-
-    def plain() -> list[float]:
-        pairs = zip(*np.triu_indices(len(spaces), 1), strict=True)
-        return [
-            min(ot.gromov.gromov_wasserstein2(spaces[i], spaces[j], weights, weights, G0=start) for start in starts)
-            for i, j in pairs
-        ]
-
-    compare(
-        "Gromov-Wasserstein, 78 pairs, against a POT loop", seconds(distance_part, spaces, 0, 1, 3, 0), seconds(plain)
+    weights, found = np.full(spaces.shape[1], 1 / spaces.shape[1]), []
+    ours = cpu_seconds(lambda: found.append(distance_part(spaces, 0, 1, GromovWasserstein().starts, 0)))
+    peer = cpu_seconds(lambda: found.append(2 * gw_pairwise([GW_cell(space, weights) for space in spaces])))
+    ratios = found[0] / found[1]
+    compare(f"Gromov-Wasserstein, {title}, {len(ratios)} pairs, against CAJAL", ours / len(ratios), peer / len(ratios))
+    print(
+        f"  our distance over CAJAL's: mean {ratios.mean():.3f}, greatest {ratios.max():.3f}; "
+        f"below 0.99 in {(ratios < 0.99).mean():.0%} of the pairs, above 1.01 in {(ratios > 1.01).mean():.0%}"
     )
