@@ -6,12 +6,13 @@ from torch.nn import functional
 
 from morphograph.learning.neural.network import Network
 
-# Of each EdgeConv layer.
-NEIGHBOURS = (8, 16, 32, 64)
-WIDTHS = (32, 64, 128, 256)
-POOLED_WIDTH = 1024
-HIDDEN_WIDTH = 512
-EMBEDDING_WIDTH = 256
+# Of each EdgeConv layer. With a quarter of the points at a time, a quarter of the authors' neighbours reach as far.
+NEIGHBOURS = (2, 4, 8, 16)
+# All widths are an eighth of the authors'.
+WIDTHS = (4, 8, 16, 32)
+POOLED_WIDTH = 128
+HIDDEN_WIDTH = 64
+EMBEDDING_WIDTH = 32
 LEAK = 0.2
 DROPOUT = 0.5
 TRIPLET_MARGIN = 0.5
@@ -20,17 +21,21 @@ LEAST_SQUARED_DISTANCE = 1e-8
 
 
 class MorphoGNN(Network):
-    """Reads the points' positions alone."""
+    """Reads each point's direction and length beside its position.
 
-    learning_rate = 1e-3
+    The authors give positions alone, of thousands of points. Among a few dozen, neighbours seldom share a branch.
+    """
+
+    learning_rate = 3e-3
+    parts = 4
 
     def __init__(self, dim: int, classes: int) -> None:
         super().__init__(dim, classes)
         self.layers = nn.ModuleList()
-        inputs = dim
+        inputs = dim + dim * dim + 1
         for width, neighbours in zip(WIDTHS, NEIGHBOURS, strict=True):
             self.layers.append(EdgeConv(inputs, width, neighbours))
-            inputs += width  # Each layer sees the positions and the output of every layer before it.
+            inputs += width  # Each layer sees the points and the output of every layer before it.
         self.widen = _dense(sum(WIDTHS), POOLED_WIDTH)
         self.narrow = nn.Sequential(
             _dense(2 * POOLED_WIDTH, HIDDEN_WIDTH), nn.Dropout(DROPOUT), _dense(HIDDEN_WIDTH, EMBEDDING_WIDTH)
@@ -39,10 +44,10 @@ class MorphoGNN(Network):
 
     def embed(self, clouds: Tensor) -> Tensor:
         """One vector for each cloud, from the maximum and the mean of its points' learnt channels."""
-        channels = clouds[..., : self.dim]
+        channels = torch.cat(self.undirected(clouds), dim=2)
         for layer in self.layers:
             channels = torch.cat([channels, layer(channels)], dim=2)
-        learnt = channels[..., self.dim :]
+        learnt = channels[..., -sum(WIDTHS) :]
         wide = self.widen(learnt.flatten(0, 1)).unflatten(0, clouds.shape[:2])
         return self.narrow(torch.cat([wide.max(dim=1).values, wide.mean(dim=1)], dim=1))
 
