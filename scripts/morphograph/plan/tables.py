@@ -10,12 +10,13 @@ from morphograph.io.sheets import Row, Sheet, column_name, read_sheet
 from morphograph.plan.analyses import AnalysisPlanner, Measured, analysis_problems
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import JobList
+from morphograph.plan.training import training_of
 from morphograph.study.design import Design
+from morphograph.study.feature_choice import choice_problems
 from morphograph.study.feature_table import (
     DESCRIPTIVE,
     TABLE_SET,
     design_columns,
-    primary_problems,
     read_features,
     with_plain_numbers,
     without_summary_rows,
@@ -81,9 +82,9 @@ class TableDataset(Dataset):
         return None
 
     def design_problems(self, design: Design, members: list[Member]) -> Iterator[str]:
-        """Also primary features that the table lacks."""
+        """Also primary or excluded features that the table lacks."""
         yield from analysis_problems(self.settings.analysing, self.settings.study, design)
-        yield from primary_problems(self.settings.analysing.features.primary, self._headings.values())
+        yield from choice_problems(self.settings.analysing.features, {TABLE_SET: list(self._headings.values())})
 
     def plan(self, jobs: JobList) -> None:
         """Read, analyse and report."""
@@ -99,8 +100,8 @@ class TableDataset(Dataset):
             params={"study": study._replace(notices=notices), "features": self._headings},
             megabytes=os.path.getsize(self.settings.table or "") / 1e6,
         )
-        analyses = AnalysisPlanner(jobs, self.settings.analysing, self.checked.design, reader["design"], self.run.seed)
+        analyses = AnalysisPlanner(jobs, self.settings.analysing, self.checked.design, reader, self.run.seed)
         tables = {TABLE_SET: reader["features"]}
-        analyses.plan({"full": Measured(tables)}, [TABLE_SET])
+        analyses.plan({"full": Measured(tables)}, [TABLE_SET], training_of(self))
         files = {"design": reader["design"], "tables": {"qc": reader["table"], **analyses.tables}, "features": tables}
-        self.plan_report(jobs, files | {"correlations": analyses.correlations})
+        self.plan_report(jobs, files | analyses.files)

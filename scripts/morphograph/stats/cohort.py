@@ -1,15 +1,20 @@
 """A cohort's features together with its design: who belongs to which group and subject."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.errors import StrPath
+from morphograph.config.definitions import family_of
+from morphograph.errors import StrPath, reading
 from morphograph.io.tables import labelled, read_table, write_table
+from morphograph.stats.axons import partial_axon_columns
 from morphograph.stats.blocks import subject_means
 from morphograph.study.design import Design
+from morphograph.study.feature_choice import not_excluded
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +26,28 @@ class Cohort:
     subjects: Array
     values: Array
     features: Array
+    feature_set: str | None = None
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def rows(self, keep: Array) -> "Cohort":
         """The cohort of these rows."""
-        parts = (self.samples, self.groups, self.subjects, self.values)
-        return Cohort(*(part[keep] for part in parts), self.features)  # type: ignore[call-arg]
+        samples, groups, subjects = self.samples[keep], self.groups[keep], self.subjects[keep]
+        return replace(self, samples=samples, groups=groups, subjects=subjects, values=self.values[keep])
+
+    def columns(self, keep: Array) -> "Cohort":
+        """The cohort with these features."""
+        return replace(self, values=self.values[:, keep], features=self.features[keep])
 
     def informative(self) -> "Cohort":
-        """With only the `informative_columns`."""
-        keep = informative_columns(self.values)
-        return replace(self, values=self.values[:, keep], features=self.features[keep])
+        """With only the `informative_columns`, and without those of an axon that many lack."""
+        return self.columns(informative_columns(self.values) & ~partial_axon_columns(self.values, self.features))
+
+    @property
+    def families(self) -> Array:
+        """The family of each feature."""
+        return np.array([family_of(str(feature), self.feature_set) for feature in self.features], str)
 
 
 def informative_columns(values: Array) -> Array:
@@ -57,22 +71,37 @@ def save_features(features: pd.DataFrame, design: Design, table: StrPath, subjec
     write_table(subject_means(design, features), subjects)
 
 
-def load_features(path: StrPath, design: Design) -> pd.DataFrame:
-    """The numbers of a stored feature table, with the design's samples as its rows."""
-    return read_table(path).set_index("sample").drop(columns="group").loc[list(design.samples)]
+def load_features(path: StrPath, design: Design, exclude: Sequence[str] = ()) -> pd.DataFrame:
+    """The numbers of a stored feature table, with the design's samples as its rows.
+
+    `exclude` names features or families to leave out. The file has the name of its feature set.
+    """
+    table = read_table(path).set_index("sample").drop(columns="group")
+    return table.loc[list(design.samples), not_excluded(list(table.columns), exclude, Path(path).stem)]
 
 
-def make_cohort(design: Design, features: pd.DataFrame | None = None) -> Cohort:
+def stored_cohort(path: StrPath, design: Design, features: Sequence[str]) -> Cohort:
+    """The samples to learn from in another dataset's table. The table has the last word on who is in which group."""
+    with reading(path, "feature table", ValueError, KeyError):
+        table = read_table(path).set_index("sample").sort_index()
+        subject_of = dict(zip(design.samples, design.subjects, strict=True))
+        subjects = tuple(subject_of.get(sample, sample) for sample in table.index)
+        design = replace(design, samples=tuple(table.index), groups=tuple(table["group"]), subjects=subjects)
+        return make_cohort(design, table[list(features)], Path(path).stem).rows(np.array(design.tested, int))
+
+
+def make_cohort(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
     """Every sample. `features` has the design's samples as its rows, in order."""
     numbers = pd.DataFrame(index=design.samples) if features is None else features
-    names = [np.array(column, str) for column in (design.samples, design.groups, design.subjects)]
-    return Cohort(*names, numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str))  # type: ignore[call-arg]
+    samples, groups, subjects = (np.array(column, str) for column in (design.samples, design.groups, design.subjects))
+    values, names = numbers.to_numpy(float, copy=True), numbers.columns.to_numpy(str)
+    return Cohort(samples, groups, subjects, values, names, feature_set)
 
 
-def cohort_to_classify(design: Design, features: pd.DataFrame | None = None) -> Cohort:
+def cohort_to_classify(design: Design, features: pd.DataFrame | None = None, feature_set: str | None = None) -> Cohort:
     """The tested samples and the unlabelled ones. With each copy left out, none can be on both sides of a split."""
     unlabelled = [row for row, group in enumerate(design.groups) if not group]
-    return make_cohort(design, features).rows(np.array(sorted([*design.tested, *unlabelled]), int))
+    return make_cohort(design, features, feature_set).rows(np.array(sorted([*design.tested, *unlabelled]), int))
 
 
 def covariate_table(design: Design) -> pd.DataFrame:
