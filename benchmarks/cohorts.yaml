@@ -55,9 +55,9 @@ comparators:
     <<: *streets
     feature_sets: [invariant]
     analyses: [classify]
-    classify: {models: [forest, morphognn, svarm], points: 128, splits: 5}
+    classify: {models: [forest, morphognn, svarm]}
   astrocytes_networks:
     <<: *astrocytes
     feature_sets: [invariant]
     analyses: [classify]
-    classify: {models: [forest, morphognn, svarm], points: 64, epochs: 15, splits: 2}
+    classify: {models: [forest, morphognn, svarm], splits: 5}
