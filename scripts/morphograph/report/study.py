@@ -72,7 +72,6 @@ def notices(page: Page, results: Results) -> None:
     excluded = qc[qc["status"] != "ok"]
     if len(excluded):
         page.notices.append(f"Excluded {len(excluded):,} of {len(qc):,} samples; qc.tsv has each reason.")
-        page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
         page.table(
             "excluded",
             excluded,
@@ -81,13 +80,14 @@ def notices(page: Page, results: Results) -> None:
         )
     noted = (notice for receipt in results.receipts.values() for notice in receipt.notices)
     page.notices += [notice for notice in dict.fromkeys(noted) if not notice.startswith("Excluded ")]
+    page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
 
 
 def exclusion_sentence(results: Results) -> str:
     """For a methods paragraph."""
     qc = results.table("qc")
     excluded, copies = (qc["status"] != "ok").sum(), len(results.design.copy_of)
-    sentence = f"Of {counted(len(qc), 'sample')}, {excluded:,} could not be read or used and {'was' if excluded == 1 else 'were'} excluded."
+    sentence = f"Of {counted(len(qc), 'sample')}, we excluded {excluded:,} that could not be read or used."
     counted_once = (
         f" {counted(copies, 'exact duplicate')} of other samples did not count in tests or classifiers."
         if copies
@@ -108,12 +108,12 @@ def model_sentences(results: Results, what: str, tests: pd.DataFrame, moderated:
         if design.subject_column
         else ""
     )
-    gaps = ""
+    gaps, unit = "", "subject" if design.subject_column else results.independent[:-1]
     if _repeated_subjects(design):
         gaps = " Where repeated measures were unbalanced, they were weighted as by a random intercept for the subject."
     return (
         f"{what.capitalize()}{averaged} was fitted by a linear model of {', '.join(terms)}{adjusted}, with CR2 errors "
-        f"clustered by {'subject' if design.subject_column else results.independent[:-1]} and Satterthwaite's degrees of freedom"
+        f"clustered by {unit} and Satterthwaite's degrees of freedom"
         f"{', the variances moderated across features as in limma' if moderated else ''}.{gaps} "
         f"{_corrections(tests['relabellings'].dropna(), results.independent)}"
     )

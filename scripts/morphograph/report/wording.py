@@ -1,5 +1,6 @@
 """Numbers and contrasts in words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,9 +29,14 @@ def interval(low: float, high: float, unit: str = "") -> str:
     return f"95% interval {figure_text(float(low))} to {with_unit(high, unit)}"
 
 
+def p_digits(p: float) -> str:
+    """Two, or three where two would round a finding up to 0.05. Empty if undefined."""
+    return "" if pd.isna(p) else f"{p:.3g}" if f"{p:.2g}" == "0.05" else f"{p:.2g}"
+
+
 def p_text(p: float) -> str:
-    """Two digits, or three where two would round a finding up to 0.05."""
-    return f"p = {p:.3g}" if f"{p:.2g}" == "0.05" else f"p = {p:.2g}"
+    """`p = 0.012`."""
+    return f"p = {p_digits(p)}"
 
 
 def in_words(items: Sequence[str]) -> str:
@@ -116,8 +122,11 @@ def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: s
     if not found:
         return f"No effect was shown (smallest {evidence}). That does not show that there is none."
     if len(found) > 3:
-        return f"There is an effect in {len(found)} of {count} comparisons (smallest {evidence})."
-    return f"An effect was found: {in_words([_found(own) for own in found])} ({'smallest ' if len(found) > 1 else ''}{evidence})."
+        groups = Counter(group for own in found for group in (own.a, own.b) if group).most_common(1)
+        most = "".join(f", {times} of them with {group}" for group, times in groups if 2 * times > len(found))
+        return f"There is an effect in {len(found)} of {count} comparisons{most} (smallest {evidence})."
+    least = "smallest " if len(found) > 1 else ""
+    return f"An effect was found: {in_words([_found(own) for own in found])} ({least}{evidence})."
 
 
 def _found(comparison: Comparison) -> str:

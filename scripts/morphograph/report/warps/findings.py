@@ -71,9 +71,22 @@ def leading_regions(tests: BrainTests, contrast: str, count: int) -> pd.DataFram
     chosen = []
     for row in rows[(rows["primary"] == 1) | (rows["p_study"] < tests.alpha)].itertuples():
         if taken.isdisjoint(tests.members[row.region]):
-            taken |= tests.members[row.region]
-            chosen.append(row.Index)
+            index = _with_other_side(tests, rows, row)
+            taken |= tests.members[rows.loc[index, "region"]]
+            chosen.append(index)
     return rows.loc[chosen[: max(count, min(rows["primary"].sum(), MAX_REGIONS))]]
+
+
+def _with_other_side(tests: BrainTests, rows: pd.DataFrame, row: Any) -> int:
+    """Both sides together where they agree: naming the clearer one alone would suggest an asymmetry."""
+    agrees = rows[(rows["t"] * row.t > 0) & (rows["p"] < tests.alpha) & (rows["primary"] == row.primary)]
+    agreeing = {
+        region for own in agrees[agrees["scale"] == REGION].itertuples() for region in tests.members[own.region]
+    }
+    for pair in agrees[(agrees["scale"] == BOTH_SIDES) & (agrees["p_study"] < tests.alpha)].itertuples():
+        if tests.members[row.region] < tests.members[pair.region] <= agreeing:
+            return pair.Index
+    return row.Index
 
 
 def _of_contrast(tests: BrainTests, comparison: Comparison, regions: int) -> Iterator[Finding]:
@@ -94,13 +107,14 @@ def _percent(row: Any, comparison: Comparison, quantity: str) -> tuple[str, str]
 
 def _region(tests: BrainTests, row: Any, comparison: Comparison) -> Finding:
     words, change = _percent(row, comparison, f"the volume of {row.region}")
+    if min(row.p_study, row.p_fwe) >= tests.alpha:
+        words = f"no effect was shown in the volume of {row.region}, {comparison.title}"
     if not comparison.predictor and not comparison.modifier:
         adjusted = " before adjustment" if tests.results.design.covariates else ""
         words += f": {figure_text(np.exp(row.mean_patients))} against {figure_text(np.exp(row.mean_a))} mm³{adjusted}"
     text = f"{words} ({change}; {comparison.subjects(row, 'subjects')}; {p_text(row.p_study)})."
     if row.primary:
-        shown = "" if row.p_fwe < tests.alpha else ", so no effect was shown"
-        text = f"Named in advance: {text} Among the named regions alone {p_text(row.p_fwe)}{shown}."
+        text = f"Named in advance: {text} Among the named regions alone {p_text(row.p_fwe)}."
     rows = tests.volumes[
         (tests.volumes["contrast"] == row.contrast) & tests.volumes["scale"].isin([REGION, BOTH_SIDES])
     ]
