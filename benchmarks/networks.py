@@ -19,10 +19,11 @@ from morphograph.study.design import load_design
 
 RESULTS = Path("results/validation")
 INNER_FOLDS = 5
+REPEATS = 2
 SEED = 0
 
 
-def inner_accuracy(name: str = "streets_networks", repeats: int = 2) -> pd.DataFrame:
+def inner_accuracy(name: str = "streets_networks") -> pd.DataFrame:
     """Each network's accuracy in repeated cross-validation with the true and with shuffled groups, and a fit's cost."""
     from morphograph.learning.neural.training import fit_predict
 
@@ -33,7 +34,7 @@ def inner_accuracy(name: str = "streets_networks", repeats: int = 2) -> pd.DataF
     true = codes(train.groups)
     networks = [model for model, about in MODELS.items() if about.neural]
     rows = []
-    for repeat in range(repeats):
+    for repeat in range(REPEATS):
         shuffled = np.random.default_rng(repeat).permutation(true)
         for groups, labels in (("true", true), ("shuffled", shuffled)):
             for fold, (seen, unseen) in enumerate(folds(labels, train.subjects, INNER_FOLDS, repeat)):
