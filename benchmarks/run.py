@@ -6,9 +6,9 @@ from importlib import import_module
 from pathlib import Path
 
 BENCHMARKS = {
-    "bench_graphs": ["features", "neurons", "readers", "city", "reduction", "grid", "gromov"],
+    "bench_graphs": ["features", "neurons", "readers", "city", "reduction", "reduction_methods", "grid", "gromov"],
     "bench_masks": ["masks", "dozen", "joining", "layers"],
-    "bench_brain": ["degrees", "subject", "tests", "tfce"],
+    "bench_brain": ["degrees", "subject", "maps", "tests", "tfce"],
     "bench_workflow": ["demo", "astrocytes", "scaling", "brains", "interfaces"],
 }
 

@@ -172,7 +172,7 @@ STUDIES = {"shuffled": shuffled, "rescans": rescans, "reductions": reductions}
 # Each of these scripts prints its own studies, and takes their names.
 SCRIPTS = (
     *("label_faults", "artefacts", "descriptors", "sholl_curves", "partial_axons", "box_dimensions"),
-    *("subtype_rates", "embedding_quality", "classifiers"),
+    *("subtype_rates", "embedding_quality", "classifiers", "networks"),
 )
 
 

@@ -271,7 +271,7 @@ properties:
           required: []
           properties:
             points: {type: integer, minimum: 4, maximum: 2000, default: 100}
-            starts: {type: integer, minimum: 1, maximum: 100, default: 3}
+            starts: {type: integer, minimum: 1, maximum: 100, default: 1}
             metric:
               enum: [euclidean, geodesic]
               default: euclidean

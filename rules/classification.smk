@@ -58,7 +58,7 @@ rule classify_new:
 
 
 rule train_network:
-    """One split of a neural classifier."""
+    """Some splits of a neural classifier."""
     input:
         unpack(plan.inputs("train_network")),
     output:

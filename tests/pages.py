@@ -93,7 +93,8 @@ def mouse_brains(folder):
     return {
         "visits": shared
         | {"where": {"arm": list(YEARLY_LOSS)}, "predictor": "year", "interaction": "arm", "regions": ["hippocampus"]},
-        "patient": shared | {"where": {"year": [0]}, "group": "arm", "groups": ["control", "case"]},
+        "patient": shared
+        | {"where": {"year": [0]}, "group": "arm", "groups": ["control", "case"], "regions": ["hippocampus"]},
     }
 
 

@@ -154,6 +154,6 @@ def test_networks_share_splits_and_tables_with_the_forest(tmp_path):
         assert read_table(tmp_path / f"results/d/{table}.tsv")["model"].tolist() == classify["models"]
     held_out = tmp_path / "results/d/work/classify/full"
     assert (
-        read_table(held_out / "curves/svarm/held_out-1.tsv")["sample"].tolist()
+        read_table(held_out / "curves/svarm/held_out-0.tsv").query("split == 1")["sample"].tolist()
         == read_table(held_out / "boeing/forest/held_out.tsv").query("split == 1")["sample"].tolist()
     )

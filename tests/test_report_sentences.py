@@ -97,6 +97,9 @@ def test_a_lesion_is_placed_and_sized(studies):
     assert is_near_lesion(position) and -55 < change < -25
     peak = read_table(results / "clusters.tsv").query("measure == 'mean' and direction == 'lower'").iloc[0]
     assert is_near_lesion(peak[["x", "y", "z"]])
+    labels, parcels = nibabel.load(results / "parcels/10/labels.nii.gz"), read_table(results / "parcels/10/parcels.tsv")
+    voxels = nibabel.affines.apply_affine(np.linalg.inv(labels.affine), parcels[["x", "y", "z"]])
+    assert (labels.get_fdata()[tuple(np.rint(voxels).astype(int).T)] == parcels["parcel"]).mean() > 0.995
     at_peak = np.asarray(nibabel.load(results / "parcels/10/labels.nii.gz").dataobj) == peak["parcel"]
     for name in ("percent", "p_study", "p_tfce"):
         painted = nibabel.load(results / f"parcels/10/maps/mean_{name}.nii.gz").get_fdata()
@@ -135,6 +138,7 @@ def test_a_single_patient_is_compared_with_the_controls(studies):
     text = summary(studies / "patient")
     assert "Too few patients for a test of groups. Some regions deviate" in text
     assert figures("Right cortex (+#%", text)[0] == pytest.approx(49, abs=8)
+    assert "Named in advance, with the least corrected p" in text and "Left hippocampus (" in text
     z = nibabel.load(studies / "patient/z_maps/m20_0_z.nii.gz")
     assert z.header.get_zooms() == pytest.approx([MOUSE_VOXEL] * 3)
     assert z.get_fdata()[12:22, 2:18, 8:14].mean() > 2 > 0.5 > abs(z.get_fdata()[2:12, 2:18, 8:14].mean())

@@ -188,3 +188,9 @@ def test_no_column_of_the_sheet_is_lost_from_qc(tmp_path):
     assert (row["group"], row["status"], row["dim"]) == ("a", "ok", 3)
     assert [row[name] for name in ("sheet_group", "sheet_status", "sheet_reason", "source")] == ["p", "x", "r", "u"]
     assert (row["sheet_sheet_dim"], row["sheet_dim"]) == ("7", "5")
+
+
+def test_where_orders_the_levels_of_an_interaction():
+    columns = {"visit": [0, 1] * 6, "subject": [row // 2 for row in range(12)], "diagnosis": ["AD"] * 6 + ["HC"] * 6}
+    design = design_of(columns, predictor="visit", interaction="diagnosis", where={"Diagnosis": ["HC", "AD"]})
+    assert design.interaction.levels == ("HC", "AD")

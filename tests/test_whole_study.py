@@ -9,6 +9,7 @@ from scipy import ndimage, stats
 from morphograph import InputError, weighted_degree
 from morphograph.brain.clusters import clusters_and_peaks
 from morphograph.brain.cutting import parcellate
+from morphograph.brain.individuals import deviant_regions
 from morphograph.brain.measures import by_compartment
 from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.profiles import COLUMNS
@@ -236,3 +237,14 @@ def test_a_sparse_graph_has_each_parcel_s_strongest_edges_once(profiles, metric)
     profiles[0] = np.nan
     edges = edge_list(profiles, Recipe(metric, "inverse", nearest=3)).set_index(["parcel_a", "parcel_b"])["weight"]
     assert len(edges) == len(expected) and edges.to_dict() == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_region_named_in_advance_needs_less_to_deviate():
+    design = design_of({"group": ["a"] * 30 + ["b"]}, groups=["a", "b"])
+    logs = np.random.default_rng(0).normal(size=(31, 100))
+    logs[30, 0] = logs[:30, 0].mean() + 3.4 * logs[:30, 0].std()
+    areas = pd.DataFrame({"region": range(100), "scale": "region", "primary": 0})
+    for primary in (0, 1):
+        areas.loc[0, "primary"] = primary
+        found = deviant_regions(pd.DataFrame(np.exp(logs)), areas, design, 0.05)
+        assert found.query("group == 'b' and region == 0")["deviant"].item() == primary

@@ -74,8 +74,12 @@ class Finder {
       ...data.notes[index].map((sentence) => data.sentences[sentence]),
       ...(this.shapes && !hasShape ? ["The page has no room for its drawing."] : []),
     ];
-    root.querySelector(".shape").hidden = !hasShape;
-    if (hasShape) await this.shapes.show(root.querySelector(".plot"), index, Number(this.level.value));
+    const title =
+      this.level.length > 1
+        ? `${samples.names[index]}, level ${this.level.selectedOptions[0].text}`
+        : samples.names[index];
+    Object.assign(root.querySelector(".shape"), { hidden: !hasShape, fileName: title });
+    if (hasShape) await this.shapes.show(root.querySelector(".plot"), index, Number(this.level.value), title);
     this.tabulate(await this.values());
     root
       .querySelector(".about")

@@ -32,7 +32,7 @@ document.addEventListener("click", async ({ target }) => {
   if (kind) show(kind, JSON.parse(to));
   if (save) {
     const figure = target.closest("figure");
-    download(`${figure.dataset.name}.${save}`, await fileOf(figure, save));
+    download(`${figure.fileName ?? figure.dataset.name}.${save}`, await fileOf(figure, save));
   }
   if (target.matches("nav a")) document.querySelector(`${target.hash} details`)?.setAttribute("open", "");
 });

@@ -46,7 +46,7 @@ export class Shapes {
     return styled.filter((line) => line.x.length);
   }
 
-  async show(plot, sample, level) {
+  async show(plot, sample, level, title) {
     const { isImage, unit } = this.data;
     const drawing = this.data.drawings[sample];
     const [left, low, right, high] = drawing.mask?.box ?? drawing.box;
@@ -76,7 +76,8 @@ export class Shapes {
     };
     await draw(plot, [...lines, bar], {
       height: 420,
-      margin: { l: 4, r: 4, t: 4, b: 4 },
+      title: { text: plain(title), font: { size: 12 } },
+      margin: { l: 4, r: 4, t: 24, b: 4 },
       xaxis: { visible: false, range: [left - 0.02 * side, right + 0.02 * side] },
       yaxis: { visible: false, range: [foot + 0.5 * (foot - (isImage ? high : low)), top], scaleanchor: "x" },
       images: drawing.mask ? [mask] : [],

@@ -9,15 +9,23 @@ from morphograph.io.tables import labelled, stack
 from morphograph.stats.deviations import deviations, family_wise_p
 from morphograph.study.design import Design
 
-COLUMNS = ["sample", "group", "region", "scale", "volume", "percent", "z", "p", "p_fwe", "deviant"]
+COLUMNS = ["sample", "group", "region", "scale", "primary", "volume", "percent", "z", "p", "p_fwe", "deviant"]
 
 
 def deviant_regions(volumes: pd.DataFrame, areas: pd.DataFrame, design: Design, alpha: float) -> pd.DataFrame:
-    """A row for each sample and area, each sample's most unusual first. `volumes` has the design's samples as rows."""
+    """A row for each sample and area, each sample's most unusual first. `volumes` has the design's samples as rows.
+
+    Areas that were named in advance take half of the error rate.
+    """
     found = sorted(deviations(log_volumes(volumes), design), key=lambda deviation: deviation.row)
+    corrected = np.empty((len(found), len(areas)))
+    families = [(areas["primary"] == family).to_numpy() for family in areas["primary"].unique()]
+    for columns in families if found else ():
+        within = [deviation._replace(t=deviation.t[columns]) for deviation in found]
+        corrected[:, columns] = np.minimum(len(families) * np.array(list(family_wise_p(within, design))), 1)
     tables = [pd.DataFrame(columns=COLUMNS)]
-    for deviation, p_fwe in zip(found, family_wise_p(found, design), strict=True):
-        table = areas[["region", "scale"]].assign(
+    for deviation, p_fwe in zip(found, corrected, strict=True):
+        table = areas[["region", "scale", "primary"]].assign(
             volume=volumes.iloc[deviation.row].to_numpy(),
             percent=as_percent(deviation.difference),
             z=deviation.z,

@@ -24,6 +24,7 @@ MAPS = {
     "q": Shown("q", 1),
     "effect": Shown("estimate", 0),
     "percent": Shown("percent", 0),
+    "p_fwe": Shown("p_fwe", 1),
     "p_tfce": Shown("p_tfce", 1),
     "p_study": Shown("p_study", 1),
 }

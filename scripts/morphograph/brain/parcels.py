@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from morphograph.arrays import Array, position_decimals
+from morphograph.arrays import Array, norms, offsets_of, position_decimals
 from morphograph.brain.anatomy import Anatomy
 from morphograph.brain.cutting import parcellate
 from morphograph.brain.grouping import Grouping
@@ -98,7 +98,8 @@ def _require_known(labels: Array, names: dict[int, Label], atlas: Atlas) -> None
     if unknown := sorted(set(np.unique(labels).tolist()) - set(names) - {0}):
         source = "the label table" if atlas.label_table else "FreeSurfer/SynthSeg numbering"
         raise InputError(
-            f"has labels that are not in {source}: {listing(map(str, unknown))}. List them in `label_table`."
+            f"has labels that are not in {source}: {listing(map(str, unknown))}. Check that the table is "
+            "this atlas's, or list them in `label_table`."
         )
 
 
@@ -127,13 +128,24 @@ def _on_grid(labels: Array, own: Grid, grid: Grid) -> Array:
     return ndimage.affine_transform(labels, grid_to_own, output_shape=grid.shape, order=0, mode="grid-constant")
 
 
+def _centres_within(parcels: Array, voxels: Array, by_parcel: Grouping) -> Array:
+    """Each parcel's centroid, or its voxel nearest to that where a curved parcel misses it or has it on its edge."""
+    centres = by_parcel.means(voxels)
+    numbers = np.arange(len(centres)) + 1
+    is_within = np.all(
+        [parcels[tuple(np.rint(centres + shift).astype(int).T)] == numbers for shift in (-0.1, 0.1)], axis=0
+    )
+    order = np.lexsort((norms(voxels - centres[by_parcel.group]), by_parcel.group))
+    return np.where(is_within[:, None], centres, voxels[order[offsets_of(by_parcel.counts)[:-1]]])
+
+
 def _describe(parcels: Array, labels: Array, names: dict[int, Label], grid: Grid) -> pd.DataFrame:
     voxels = np.nonzero(parcels)
     by_parcel = Grouping(parcels[voxels] - 1)
     label_of_parcel = np.zeros(len(by_parcel.counts), np.int64)
     label_of_parcel[by_parcel.group] = labels[voxels]
     regions = [names[label] for label in label_of_parcel.tolist()]
-    centres = nibabel.affines.apply_affine(grid.affine, by_parcel.means(np.column_stack(voxels)))
+    centres = nibabel.affines.apply_affine(grid.affine, _centres_within(parcels, np.column_stack(voxels), by_parcel))
     x, y, z = centres.round(position_decimals(grid.affine) + 1).T
     return pd.DataFrame(
         {

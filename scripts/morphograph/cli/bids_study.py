@@ -95,6 +95,8 @@ def _interaction(rows: list[Row], time: str, wanted: list[str] | None) -> Compar
     if len(cells) < len(groups) * len({row[time] for row in rows}):
         return Comparison({}, [f"Not every group of `{column}` has every {time}, so their changes are not compared."])
     settings: dict[str, Any] = {"interaction": column}
+    if groups != sorted(groups):  # the first that `where` lists is the reference
+        settings["where"] = {column: groups}
     lines = [f"The change will also be compared between the groups of `{column}`: {listing(groups)}."]
     if any(number(group) is not None for group in groups):
         settings["categorical"] = [column]

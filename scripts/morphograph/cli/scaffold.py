@@ -28,7 +28,10 @@ _HINTS = {
     "swc": ["voxel_size: [0.4, 0.4, 0.5]  # if coordinates are voxels", "neurites: [dendrite]  # to leave out axons"],
     "mask": ["voxel_size: [0.5, 0.5]  # x, y[, z] of a pixel", "objects: each  # if an image holds many cells"],
     "network": ["network_type: drive  # for OpenStreetMap extracts: all, drive, walk or bike"],
-    "warp": ["parcel_voxels: [15]"],
+    "warp": [
+        "template: T1w.nii.gz  # checks the labels, and lies under the maps",
+        "regions: [hippocampus]  # named in advance",
+    ],
 }
 _STUDY_HINTS = ["covariates: [age, sex]  # columns of the sheet", "metadata: {table: animals.xlsx, key: subject}"]
 _REQUIRED_FOR_WARPS = {"labels": "a label volume in the template's space", "groups": "[reference, other]"}

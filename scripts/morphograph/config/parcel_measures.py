@@ -43,3 +43,8 @@ class Recipe(NamedTuple):
     min_weight: float | None = None
     nearest: int | None = None
     within_compartments: bool = False
+
+    @property
+    def is_thresholded(self) -> bool:
+        """Whether it keeps only some edges."""
+        return bool(self.top_percent or self.min_weight or self.nearest)

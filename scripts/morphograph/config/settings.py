@@ -102,7 +102,7 @@ class GromovWasserstein:
     """Pairwise distances between graphs as metric spaces."""
 
     points: int = setting(100, minimum=4, maximum=2000)
-    starts: int = setting(3, minimum=1, maximum=100)
+    starts: int = setting(1, minimum=1, maximum=100)
     metric: Literal["euclidean", "geodesic"] = "euclidean"
 
 

@@ -14,6 +14,8 @@ from morphograph.stats.cohort import Cohort, codes, informative_columns
 SHARE_WITHIN = 0.99
 # A few samples do not show how far their kind reaches, so the limit is at least this many times their median distance.
 LEAST_REACH = 1.5
+# A training sample this many times as far out is itself unlike the rest, such as a fragment, and widens nothing.
+MOST_REACH = 2.5
 # Among a few features, neighbours lie very close. A sample within one SD of one is never unlike it.
 LEAST_LIMIT = 1.0
 IQR_OF_NORMAL = 1.349
@@ -33,7 +35,9 @@ def novelty_table(train: Cohort, new: Cohort, seed: int) -> pd.DataFrame:
     # Cells of one subject lie closer together than a new subject's will.
     units = codes(train.subjects if len(set(train.subjects)) > 1 else train.samples)
     usual = _nearest(seen, seen, units)
-    limit = max(np.nanquantile(usual, SHARE_WITHIN, method="higher"), LEAST_REACH * np.nanmedian(usual), LEAST_LIMIT)
+    typical = np.nanmedian(usual)
+    reach = np.nanquantile(usual[usual <= MOST_REACH * typical], SHARE_WITHIN, method="higher")
+    limit = max(reach, LEAST_REACH * typical, LEAST_LIMIT)
     novelty = _nearest(unseen, seen) / limit
     return pd.DataFrame({"novelty": novelty, "unlike_training": 1 - (novelty <= 1)})
 

@@ -16,6 +16,8 @@ from morphograph.study.estimability import size_problems
 
 # Analyses of larger cohorts ask for several threads.
 LARGE_COHORT, THREADS_OF_LARGE = 1000, 4
+# Samples x points x epochs that one job trains on, over all its splits. Each job pays seconds to load PyTorch.
+NETWORK_WORK_PER_JOB = 20_000_000
 # Subtypes are looked for in the first of these sets that is there.
 RICHEST_FIRST = ("aligned", "extended", "summary37", "invariant")
 
@@ -229,15 +231,20 @@ class AnalysisPlanner:
             self._score(held_out, trained_elsewhere=True)
 
     def _train(self, keys: dict[str, str], measured: Measured) -> list[Output]:
-        """A job for each split, and one more that is fitted on all labelled samples to predict the others."""
+        """Jobs that share out the splits, and a last fit on all labelled samples if there are others to predict."""
         settings, modules = self.settings.classify, [module_of(MODELS[keys["model"]].target)]
-        jobs = [
-            self._add("train_network", keys | {"part": part}, {"clouds": measured.clouds}, settings, modules=modules)
-            for part in range(settings.splits + ("" in self.design.groups))
-        ]
-        for final in jobs[settings.splits :]:
-            self._collect("predictions", final["unlabelled"])
-        return [job["held_out"] for job in jobs[: settings.splits]]
+        fits = range(settings.splits + ("" in self.design.groups))
+        per_job = max(NETWORK_WORK_PER_JOB // (len(self.design.samples) * settings.points * settings.epochs), 1)
+        held_out = []
+        for part, first in enumerate(fits[::per_job]):
+            own = list(fits[first : first + per_job])
+            told = {"params": {"fits": own}, "modules": modules}
+            job = self._add("train_network", keys | {"part": part}, {"clouds": measured.clouds}, settings, **told)
+            if first < settings.splits:
+                held_out.append(job["held_out"])
+            if settings.splits in own:
+                self._collect("predictions", job["unlabelled"])
+        return held_out
 
 
 def classifiers(models: Sequence[str] | None, feature_sets: Sequence[str]) -> list[tuple[str, str]]:

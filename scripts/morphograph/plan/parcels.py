@@ -107,7 +107,11 @@ class ParcelPlanner:
                 shared["coverage"] = parcels["coverage"]
             if size is self.first and recipe.measure == VOLUME:
                 shared["volumes"] = self.check["volumes"]
-                self.jobs.add("compare_subjects", inputs=shared, params={"alpha": self.settings.alpha})
+                self.jobs.add(
+                    "compare_subjects",
+                    inputs=shared,
+                    params={"alpha": self.settings.alpha, "regions": self.settings.regions},
+                )
             own = shared | {"parcels": parcels["table"]}
             tests[name] = self.jobs.add("test_parcels", {**keys, "measure": name}, inputs=own, params=params)
         return tests

@@ -19,6 +19,8 @@ SCORES = {
     "accuracy_low": "95% from",
     "accuracy_high": "to",
     "balanced_accuracy": "Balanced",
+    "balanced_low": "95% from",
+    "balanced_high": "to",
     "auc": "AUC",
     "protocol": "Protocol",
     "splits": "Splits",
@@ -112,7 +114,7 @@ def _result(best: Any, scores: pd.DataFrame, results: Results) -> list[str]:
         else "was not shown to beat chance"
     )
     interval = (
-        "" if pd.isna(best.accuracy_low) else f"95% interval {best.accuracy_low:.2f} to {best.accuracy_high:.2f}; "
+        "" if pd.isna(best.balanced_low) else f"95% interval {best.balanced_low:.2f} to {best.balanced_high:.2f}; "
     )
     where = (
         "on this cohort, having learnt from an earlier one"
@@ -120,9 +122,10 @@ def _result(best: Any, scores: pd.DataFrame, results: Results) -> list[str]:
         else f"on held-out {results.independent}"
     )
     sentences = [
-        f"{who} {verdict} {where}: accuracy {best.accuracy:.2f} ({interval}always naming the largest group gives "
-        f"{best.majority:.2f}), balanced accuracy {best.balanced_accuracy:.2f} (chance is {best.chance:.2f})"
-        f"{_auc(best)}."
+        f"{who} {verdict} {where}: balanced accuracy {best.balanced_accuracy:.2f} ({interval}chance is "
+        f"{best.chance:.2f}){_auc(best)}. Plain accuracy is {best.accuracy:.2f}, against "
+        f"{best.majority:.2f} for always "
+        "naming the largest group of the tested samples."
     ]
     if count > 2:
         sentences.append("Being the best of several, this figure is slightly optimistic.")
@@ -190,15 +193,24 @@ def _predictions(page: Page, predicted: pd.DataFrame, name: str) -> None:
     if len(predicted):
         unlike = (predicted["unlike_training"] == 1).map({True: UNLIKE, False: ""})
         table = predicted.assign(chance=predicted.filter(regex="^p_").max(axis=1), unlike=unlike)
-        caption = f"Predictions of {name}. Only the model auto calibrates its probabilities."
+        caption = f"Predictions of {name}. A probability is only as good as that classifier is on held-out subjects."
         page.table("predictions", table, PREDICTIONS, caption, to_sample)
+
+
+def transfer_verdict(results: Results) -> str:
+    """For a cohort that is only classified by an earlier one."""
+    predicted = results.table("predictions")
+    if predicted.empty:
+        return "No sample could be classified: the two cohorts have no usable feature in common."
+    sentences = _prediction_sentences(_of(next(predicted.tail(1).itertuples()), results, "predictions"))
+    return " ".join([*sentences, "The earlier cohort's report says how well its groups can be told apart."])
 
 
 def held_out_notes(results: Results) -> dict[str, list[str]]:
     """For each sample, what each classifier of the full level made of it."""
     notes = defaultdict(list)
     for row in results.table("held_out", "full").itertuples():
-        wrong = f", mostly called {row.predicted}" if row.predicted != row.group else ""
+        wrong = f", otherwise mostly called {row.predicted}" if row.predicted != row.group else ""
         notes[row.sample].append(
             f"Held out, {_name(row, results)}: right {row.times_right} of {row.times_tested} times{wrong}."
         )

@@ -60,6 +60,16 @@ def subject_plots(shown: Sequence[Panel], design: Design) -> Figure:
     return figure
 
 
+def estimate_caption(shown: Sequence[Panel]) -> str:
+    """What the black marks of these panels are."""
+    drawn = [panel.comparison for panel in shown if panel.comparison and not panel.comparison.modifier]
+    if not drawn:
+        return "Each title has the estimate and its 95% interval."
+    if drawn[0].predictor:
+        return "The black line has the estimated slope, and the dotted ones those at the ends of its 95% interval."
+    return "Black is the estimate with its 95% interval, drawn from the reference's mean (dotted)."
+
+
 def _dots(axes: Any, values: Array, design: Design, placing: Placing) -> None:
     colours, has_means = np.array(placing.colours), 0 < len(design.blocks) < len(design.tested)
     x, y, kinds = placing.sample_x, values, placing.sample_kind
@@ -83,7 +93,7 @@ def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing)
     changes = np.array([row.estimate, row.ci_low, row.ci_high])
     size, low, high = 100 * np.expm1(changes) if panel.is_ratio else changes
     figures = f"{with_unit(size, '%' if panel.is_ratio else '')} ({figure_text(low)} to {figure_text(high)})"
-    axes.set_title(f"{short(comparison.title, 36)}\n{figures}", size=8)
+    axes.set_title(f"{textwrap.fill(short(comparison.title, 72), 36)}\n{figures}", size=8)
     if comparison.modifier:
         return
     scaled = np.exp if panel.is_ratio else np.asarray
@@ -91,7 +101,7 @@ def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing)
         x = np.linspace(placing.block_x.min(), placing.block_x.max(), 21)
         line, *edges = scaled(row.mean_a + changes[:, None] * (x - placing.block_x.mean()))
         axes.plot(x, line, color="black", lw=1.2)
-        axes.fill_between(x, *edges, color="black", alpha=0.1, lw=0)
+        axes.plot(x, np.transpose(edges), ":", color="black", lw=0.7)
     else:
         a, b = (placing.ticks.index(group) for group in (comparison.a, comparison.b))
         middle, *ends = scaled(row.mean_a + changes)

@@ -41,6 +41,8 @@ def placing_of(design: Design) -> Placing:
     else:
         kinds, kind_of = [group or UNLABELLED for group in groups], group_of
         colours = [look(index, group if len(groups) > 1 else "all")[0] for index, group in enumerate(groups)]
+        if design.predictor:  # groups are no part of this model
+            kinds, kind_of, colours = ["all"], np.zeros_like(group_of), [look(0)[0]]
     x = np.array(design.predictor.values, float) if design.predictor else group_of + _offsets(design, group_of, kind_of)
     first = [block.rows[0] for block in design.blocks]
     block_x, subjects = x[first], np.array([block.subject for block in design.blocks])

@@ -46,8 +46,11 @@ def design_sentence(design: Design) -> str:
         role = "" if design.interaction.levels else ", taken as a quantity"
         sentences.append(f"It is also tested whether the effect differs by '{design.interaction.name}'{role}.")
     if repeated := _repeated_subjects(design):
-        verb = "stands" if repeated == 1 else "stand"
-        sentences.append(f"Measures are repeated: {counted(repeated, 'subject')} {verb} in more than one condition.")
+        varied = [design.predictor.name if design.predictor else "group"]
+        varied += [design.interaction.name] if design.interaction else []
+        sentences.append(
+            f"Measures are repeated: {counted(repeated, 'subject')} with more than one {' or '.join(varied)}."
+        )
     return " ".join(sentences)
 
 

@@ -108,9 +108,17 @@ def _modifiers(design: Design) -> dict[str, tuple[str, str]]:
     if not levels:
         return {name: (name, f"for each unit of {name}")}
     return {
-        key: (name if len(levels) == 2 else f"{name} {level}", f"for {name} {level} than for {levels[0]}")
+        key: (f"{name} ({level} minus {levels[0]})", f"for {name} {level} than for {levels[0]}")
         for key, level in zip(variable.columns(), levels[1:], strict=True)
     }
+
+
+def among_named(rows: pd.DataFrame, alpha: float) -> str:
+    """What to add to a verdict where only the tests that were named in advance, on their own, show an effect."""
+    named = rows[rows["primary"] == 1]
+    if not (named["p_fwe"] < alpha).any() or (named["p_study"] < alpha).any():
+        return ""
+    return f" Counting only what was named in advance, there is an effect ({p_text(named['p_fwe'].min())})."
 
 
 def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: str, alpha: float) -> str:
@@ -126,12 +134,12 @@ def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: s
         most = "".join(f", {times} of them with {group}" for group, times in groups if 2 * times > len(found))
         return f"There is an effect in {len(found)} of {count} comparisons{most} (smallest {evidence})."
     least = "smallest " if len(found) > 1 else ""
-    return f"An effect was found: {in_words([_found(own) for own in found])} ({least}{evidence})."
+    return f"An effect was found: {in_words(list(dict.fromkeys(map(_found, found))))} ({least}{evidence})."
 
 
 def _found(comparison: Comparison) -> str:
     if comparison.modifier:
-        return f"the {comparison.effect} depends on {comparison.modifier}"
+        return f"the {comparison.effect} depends on {comparison.modifier.partition(' (')[0]}"
     if comparison.predictor:
         return f"shape changes with {comparison.predictor}"
     return f"{comparison.b} differs from {comparison.a}"

@@ -1,5 +1,6 @@
 """The parts of a brain that are tested whole: regions, compartments, their two sides together, and everything."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from morphograph.study.label_table import Label
 
 REGION, BOTH_SIDES, COMPARTMENT, WHOLE = "region", "both sides", "compartment", "whole"
 EVERYTHING = "All labels"
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Area(NamedTuple):
@@ -52,7 +54,9 @@ def _paired(areas: Sequence[Area], scale: str) -> Iterator[Area]:
             (_, one), (_, other) = sided
             compartment = split_sides([one.compartment])[0].structure.replace(" ", "_")
             regions = tuple(sorted(one.regions + other.regions))
-            yield Area(f"{structure.capitalize()} ({BOTH_SIDES})", scale, compartment, regions)
+            shared = " ".join(word for word in _WORD.findall(one.name) if word in _WORD.findall(other.name))
+            name = shared if shared.lower() == structure else structure
+            yield Area(f"{name[0].upper()}{name[1:]} ({BOTH_SIDES})", scale, compartment, regions)
 
 
 def named_areas(areas: Sequence[Area], names: Sequence[str]) -> list[bool]:
@@ -64,6 +68,9 @@ def named_areas(areas: Sequence[Area], names: Sequence[str]) -> list[bool]:
         matches = [wanted.side in ("", side) and structure in structures for side, structure in own]
         if not any(matches):
             known = sorted({structure for _, structure in own if not structure.endswith(BOTH_SIDES)})
-            raise InputError(f"'{name}' under `regions` is not in the chosen compartments. {suggest(name, known)}")
+            raise InputError(
+                f"'{name}' under `regions` is not among the labels of the chosen `compartments`, which "
+                f"leave out white matter by default. {suggest(name, known)}"
+            )
         is_named = [before or now for before, now in zip(is_named, matches, strict=True)]
     return is_named

@@ -8,9 +8,10 @@ from statistics import median
 
 from morphograph.config.settings import Study
 from morphograph.errors import InputError, ProblemsError, listing, suggest
-from morphograph.io.sheets import Row, Sheet, is_missing, number
+from morphograph.io.sheets import Row, Sheet, column_name, is_missing, number
 from morphograph.study.contrasts import MIN_SUBJECTS
 from morphograph.study.design import Design
+from morphograph.study.metadata import same_value
 from morphograph.study.variables import (
     FEW_CODES,
     Variable,
@@ -151,6 +152,10 @@ class _VariableReader:
         variable = self._complete("interaction", name, labelled, as_categories=has_two_values)
         if variable and name == self.study.group and self.study.groups:
             return replace(variable, levels=self.study.groups)
+        listed = {column_name(heading): values for heading, values in (self.study.where or {}).items()}.get(name)
+        if variable and variable.levels and listed:
+            in_order = [level for value in listed for level in variable.levels if same_value(value, level)]
+            return replace(variable, levels=tuple(dict.fromkeys([*in_order, *variable.levels])))
         return variable
 
     def covariates(self, labelled: tuple[int, ...]) -> tuple[Variable, ...]:

@@ -33,7 +33,8 @@ def add(page: Page, cohort: CohortView) -> None:
     sets = list(distances["feature_set"].unique())
     name = max(sets, key=lambda own: results.features[own].shape[1])
     findings = [_finding(distances[distances["feature_set"] == own], own, results) for own in sets]
-    page.section("Group distances", " ".join(dict.fromkeys(findings)))
+    level = "At the full level: " if len(results.levels) > 1 else ""
+    page.section("Group distances", level + " ".join(dict.fromkeys(findings)))
     page.fold()
     adjusted = " The features are first adjusted for the covariates." if results.design.covariates else ""
     page.text(
@@ -43,7 +44,8 @@ def add(page: Page, cohort: CohortView) -> None:
     )
     figure = charts.distance_map(distances[distances["feature_set"] == name], results.groups)
     page.figure("distances", figure, f"Morphological distance beyond chance, on '{name}'; * marks Holm p < {ALPHA}.")
-    page.table("distances", distances, COLUMNS, "Every pair that was compared (distances.tsv).")
+    columns = ({"level": "Level"} if len(results.levels) > 1 else {}) | COLUMNS
+    page.table("distances", results.table("distances"), columns, "Every pair that was compared (distances.tsv).")
     _by_feature(page, results, sets[0])
 
 

@@ -26,7 +26,8 @@ NEURITES = (
     Neurite("dendrite", "#0072b2"),
     Neurite("apical", "#009e73"),
 )
-_SWC_CODES = (2, 3, 4)
+_SWC_CODES, _AXON = (2, 3, 4), 1
+AXON_GREY = "#b8bfc7"
 
 
 def neurite_of_steps(graph: ShapeGraph) -> Array:
@@ -81,16 +82,26 @@ def _rows(rows: int, columns: int) -> tuple[Figure, list[list[Any]]]:
 
 
 def gallery(groups: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:
-    """A row of graphs for each group, all at one scale."""
+    """A row of graphs for each group, all at one scale. Axons are grey."""
     figure, grid = _rows(len(groups), max(map(len, groups.values())))
     lines = {group: [_flat(graph, graph) for graph in graphs.values()] for group, graphs in groups.items()}
     reach = _reach(line for own in lines.values() for line in own)
     for index, (axes, (group, graphs)) in enumerate(zip(grid, groups.items(), strict=True)):
         _draw_row(axes, lines[group], reach, look(index, group)[0], unit, is_image)
         axes[0].set_ylabel(short(group, 22), weight="bold")
-        for own, name in zip(axes, graphs, strict=False):
+        for own, (name, graph) in zip(axes, graphs.items(), strict=False):
+            if (is_axon := _axon_points(graph)).any():
+                own.lines[0].set_color(AXON_GREY)
+                rest = np.where(np.insert(is_axon, graph.offsets[1:-1], True)[:, None], np.nan, _flat(graph, graph))
+                own.plot(*rest.T, color=look(index, group)[0], lw=0.7, rasterized=len(rest) > 1500)
             own.set_title(short(name, 24), size=7, pad=2)
     return figure
+
+
+def _axon_points(graph: ShapeGraph) -> Array:
+    is_axon = np.zeros(len(graph.points), bool)
+    is_axon[graph.step_starts + 1] = neurite_of_steps(graph) == _AXON
+    return is_axon
 
 
 def strips(samples: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:

@@ -1,11 +1,13 @@
 """The section on the effect in each feature."""
 
+from typing import Any
+
 import pandas as pd
 
 from morphograph.config.definitions import FAMILIES
 from morphograph.errors import counted, listing
 from morphograph.report.browsing import Browser
-from morphograph.report.effect_charts import Panel, forest, subject_plots
+from morphograph.report.effect_charts import Panel, estimate_caption, forest, subject_plots
 from morphograph.report.graphs.cohort import CohortView
 from morphograph.report.graphs.findings import LEADING
 from morphograph.report.page import Page, to_feature
@@ -19,6 +21,7 @@ COLUMNS = {
     "ci_low": "95% from",
     "ci_high": "to",
     "unit": "Unit",
+    "subjects": "Subjects",
     "hedges_g": "g",
     "p": "p",
     "q": "q",
@@ -58,8 +61,7 @@ def add(page: Page, cohort: CohortView, browser: Browser) -> None:
         if cohort.design.subject_column
         else ""
     )
-    black = "Black is the estimate with its 95% interval, drawn from the reference's mean (dotted) or as the slope."
-    page.figure("subject_means", subject_plots(panels, cohort.design), f"{which}. {dots}{black}")
+    page.figure("subject_means", subject_plots(panels, cohort.design), f"{which}. {dots}{estimate_caption(panels)}")
     first = shown.iloc[0]
     browser.add_explorer(
         cohort.effects, cohort.comparisons, {"feature": first["feature"], "contrast": first["contrast"]}
@@ -75,7 +77,7 @@ def _forest(page: Page, cohort: CohortView, contrast: str) -> None:
     per_unit = rows["hedges_g"] / rows["estimate"].where(rows["estimate"] != 0)
     lines = rows.assign(
         heading=rows["family"].str.capitalize(),
-        label=[cohort.definition(feature).title for feature in rows["feature"]],
+        label=[_forest_label(cohort, row, rows) for row in rows.itertuples()],
         size=rows["hedges_g"],
         low=rows["ci_low"] * per_unit,
         high=rows["ci_high"] * per_unit,
@@ -89,9 +91,17 @@ def _forest(page: Page, cohort: CohortView, contrast: str) -> None:
     page.add("terms", terms={family.capitalize(): f"{FAMILIES[family]}." for family in rows["family"].unique()})
 
 
+def _forest_label(cohort: CohortView, row: Any, rows: pd.DataFrame) -> str:
+    """With its subjects, if the feature is defined in fewer than others are."""
+    is_partial = row.n_a < rows["n_a"].max() or row.n_b < rows["n_b"].max()
+    subjects = cohort.comparisons[row.contrast].subjects(row, "only")
+    return cohort.definition(row.feature).title + (f" ({subjects})" if is_partial else "")
+
+
 def _table(page: Page, cohort: CohortView) -> None:
     tested = cohort.tested
     table = tested.assign(
+        subjects=[cohort.comparisons[row.contrast].subjects(row, "").strip() for row in tested.itertuples()],
         title=tested["feature"].map({name: cohort.definition(name).title for name in cohort.set_of}),
         unit=tested["feature"].map({name: cohort.unit(name) for name in cohort.set_of}),
         comparison=tested["contrast"].map({name: own.title for name, own in cohort.comparisons.items()}),
@@ -100,7 +110,8 @@ def _table(page: Page, cohort: CohortView) -> None:
         "differences",
         table,
         COLUMNS,
-        "Every test but those of near-copies, the clearest first. The interval and p are each feature's own.",
+        "Every test at the full level but those of near-copies, the clearest first. The interval and p are "
+        "each feature's own.",
         to_feature,
     )
     if len(missing := cohort.values.isna().sum().loc[lambda counts: counts > 0]):

@@ -5,21 +5,24 @@ from typing import Any
 import pandas as pd
 
 from morphograph.errors import counted, listing
-from morphograph.report import study
+from morphograph.report import classification, study
 from morphograph.report.graphs.cohort import CohortView
 from morphograph.report.page import Finding, Page, to_feature
 from morphograph.report.results import ALPHA, UNNAMED_UNIT
 from morphograph.report.style import UNLABELLED
 from morphograph.report.wording import (
     Comparison,
+    among_named,
     figure_text,
     in_words,
     interval,
+    p_digits,
     p_text,
     sentence_case,
     verdict,
     with_unit,
 )
+from morphograph.stats.fits import MODERATED
 from morphograph.stats.verdict import CURVES, DISTANCE, FEATURES, SUBTYPES
 from morphograph.study.contrasts import MIN_SUBJECTS
 
@@ -43,7 +46,7 @@ def add(page: Page, cohort: CohortView) -> None:
     if not page.findings:
         row = next(cohort.tested.itertuples())
         page.findings.append(Finding(f"Nearest to a finding: {_unshown(cohort, row)}", link=to_feature(row)))
-    page.notices[:0] = [*cautions.values(), *_threats(cohort)]
+    page.notices[:0] = [*cautions.values(), *_moderation(cohort), *_threats(cohort)]
 
 
 def _design(cohort: CohortView) -> str:
@@ -64,6 +67,8 @@ def _design(cohort: CohortView) -> str:
 
 def _verdict(cohort: CohortView) -> str:
     results = cohort.results
+    if not results.has("verdict") and results.settings.analysing.classify.train_on:
+        return classification.transfer_verdict(results)
     if not results.has("verdict"):
         why = (
             "`analyses` leaves out `compare`"
@@ -72,12 +77,16 @@ def _verdict(cohort: CohortView) -> str:
         )
         return f"{counted(len(cohort.set_of), 'feature')} measured. Nothing was compared: {why}."
     if cohort.tested.empty:
-        return f"Nothing could be tested: that needs {MIN_SUBJECTS} {results.independent} on each side, who differ."
+        return (
+            f"Nothing could be tested: that needs {MIN_SUBJECTS} {results.independent} on each side, and values or "
+            "paired differences that are not all the same."
+        )
     tests = results.table("verdict")
-    features = counted(cohort.tested["feature"].nunique(), "feature")
+    features = counted(cohort.tested["feature"].nunique(), "distinct feature")
     levels = f" at {len(results.levels)} levels" if len(results.levels) > 1 else ""
     searched = [features + levels, *(words for name, words in _SEARCHED.items() if (tests["analysis"] == name).any())]
-    return verdict(tests.groupby("contrast")["p_study"].min(), cohort.comparisons, in_words(searched), ALPHA)
+    answer = verdict(tests.groupby("contrast")["p_study"].min(), cohort.comparisons, in_words(searched), ALPHA)
+    return answer + among_named(cohort.tested, ALPHA)
 
 
 def _figures(cohort: CohortView, row: Any, comparison: Comparison) -> str:
@@ -87,7 +96,7 @@ def _figures(cohort: CohortView, row: Any, comparison: Comparison) -> str:
     size = with_unit(row.estimate, cohort.unit(row.feature))
     if name.endswith("slope"):
         size += f" for each unit of {comparison.predictor}"
-    p = p_text(row.p_study) + (f", or {row.p_fwe:.2g} among the primary features" if row.primary else "")
+    p = p_text(row.p_study) + (f" for the whole study, {p_digits(row.p_fwe)} among those named" if row.primary else "")
     subjects = comparison.subjects(row, cohort.results.independent)
     return f"{name} {size}, {interval(row.ci_low, row.ci_high)}; {subjects}; {p}"
 
@@ -101,6 +110,8 @@ def _means(cohort: CohortView, row: Any, comparison: Comparison) -> str:
 def _sentence(cohort: CohortView, row: Any) -> str:
     comparison, definition, noun = cohort.comparisons[row.contrast], cohort.definition(row.feature), cohort.results.noun
     planned = "Named in advance: " if row.primary else ""
+    if row.primary and row.p_fwe < ALPHA <= row.p_study:
+        planned = "Counting only what was named in advance: "
     if min(row.p_study, row.p_fwe if row.primary else 1) >= ALPHA:
         return f"{planned}no effect was shown in {_unshown(cohort, row)}"
     more = definition.higher if row.estimate > 0 else definition.lower
@@ -137,6 +148,15 @@ def _beyond_features(cohort: CohortView, test: Any) -> str:
     }
     title = cohort.comparisons[test.contrast].title
     return f"No single feature shows it. For {title}, the effect is in {what[test.analysis]} ({p_text(test.p_study)})."
+
+
+def _moderation(cohort: CohortView) -> list[str]:
+    is_moderated = cohort.tested["note"].str.contains(MODERATED).any()
+    text = (
+        f"With so few {cohort.results.independent}, each interval and p borrows from how much the other features vary "
+        "(moderated variances). A plain t-test of one feature will differ."
+    )
+    return [text] * bool(is_moderated)
 
 
 def _threats(cohort: CohortView) -> list[str]:

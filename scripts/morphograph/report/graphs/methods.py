@@ -61,12 +61,12 @@ def methods_paragraph(cohort: CohortView) -> str:
         sentences.append(
             "Subtypes were sought without the labels, by dividing the samples wherever a gap ran between them."
         )
-    if len(distances := results.table("distances")):
+    if len(results.table("distances")):
         adjusted = ", adjusted for the covariates and" if results.design.covariates else ""
         sentences.append(
             f"Groups were also compared by the morphological distance ({results.settings.analysing.compare.form} form) "
             f"over exact Wasserstein distances of features{adjusted} scaled to [0, 1], tested by "
-            f"{distances['permutations'].max():,} such relabellings with Holm's correction."
+            f"relabelling whole {results.independent} or their conditions, with Holm's correction."
         )
     if len(clustering := results.table("clustering")):
         sentences.append(
@@ -96,7 +96,7 @@ def _measuring(results: Results) -> list[str]:
         spaces = measuring.gromov_wasserstein
         sets.append(
             f"pairwise Gromov-Wasserstein distances ({spaces.points} points, {spaces.metric}, "
-            f"best of {spaces.starts} starts)"
+            f"{counted(spaces.starts, 'start')})"
         )
     sentences = [
         f"{_SOURCES[settings.kind]} (n = {len(results.kept):,}) were converted to {results.dim}D shape graphs with "
@@ -121,11 +121,12 @@ def _measuring(results: Results) -> list[str]:
 def _effects(results: Results, differences: pd.DataFrame) -> list[str]:
     analysing, moderated = results.settings.analysing, differences["note"].str.contains("moderated").any()
     sentences = [model_sentences(results, "each feature", differences, moderated)]
-    named = analysing.features.primary
+    named, source = analysing.features.primary, "a weighted Bonferroni correction"
+    if differences["relabellings"].any():
+        source = "the same relabellings, with a fixed share of the error rate for each further test"
     return [
         *sentences,
         "Near-identical features counted once, and false discovery rates hold within each feature set and level.",
         *([f"Named in advance, and also corrected among themselves, were {listing(named, 30)}."] if named else []),
-        "One family-wise p over all features, levels and contrasts came from the same relabellings, with a fixed share "
-        f"of the error rate for each further test, and was judged at {ALPHA}.",
+        f"One family-wise p over all features, levels and contrasts came from {source}, and was judged at {ALPHA}.",
     ]

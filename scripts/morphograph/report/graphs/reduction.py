@@ -21,9 +21,9 @@ ACCURACY_COLUMNS = {
     "max": "Grid max (optimistic)",
     "std": "Grid SD",
 }
-ACCURACY_CAPTION = (
-    "Accuracy by level. Any grid columns summarise the paper's 4,500 SVM settings, all scored on the same folds: "
-    "on pure noise with 45 samples their maximum averages 0.69, so quote the first column."
+GRID_CAPTION = (
+    " The grid columns summarise the paper's 4,500 SVM settings, all scored on the same folds: on pure noise with 45 "
+    "samples their maximum averages 0.69, so quote the first column."
 )
 
 
@@ -55,7 +55,10 @@ def add(page: Page, results: Results) -> None:
         caption = "Held-out accuracy with its 95% interval. All levels share their splits."
         page.figure("accuracy_by_level", charts.accuracy_by_level(scores, levels), caption)
         page.table(
-            "accuracy_by_level", _with_grid(scores, results.table("svm_grid")), ACCURACY_COLUMNS, ACCURACY_CAPTION
+            "accuracy_by_level",
+            _with_grid(scores, results.table("svm_grid")),
+            ACCURACY_COLUMNS,
+            "Accuracy by level." + GRID_CAPTION * results.has("svm_grid"),
         )
 
 

@@ -69,7 +69,7 @@ def _gallery(page: Page, results: Results, view: str) -> None:
     page.figure(
         "gallery",
         drawings.gallery(graphs_of(shown), results.unit, results.is_image),
-        f"Samples of each group, from short to long in total length, all at one scale.{view}",
+        f"Samples of each group, from short to long in all that was traced, at one scale. Any axon is grey.{view}",
     )
     page.figure(
         "direction_roses",

@@ -13,6 +13,7 @@ from morphograph.report.results import ALPHA
 from morphograph.report.style import look, panels, short
 from morphograph.report.wording import interval, p_text, with_unit
 from morphograph.stats.verdict import CURVES
+from morphograph.study.whole_cells import load_whole_cells
 
 MAX_FAINT_CURVES = 60
 # The plot ends where every group's mean has fallen below this share of the highest.
@@ -25,7 +26,13 @@ TITLES = {
     "apical": "Apical dendrite",
 }
 COLUMNS = {"title": "Curve", "comparison": "Comparison", "radius": "Clearest radius", "estimate": "Crossings"}
-COLUMNS |= {"ci_low": "95% from", "ci_high": "to", "p": "p of the curve", "p_study": "Corrected p"}
+COLUMNS |= {
+    "ci_low": "95% from",
+    "ci_high": "to",
+    "subjects": "Subjects",
+    "p": "p of the curve",
+    "p_study": "Corrected p",
+}
 
 
 def add(page: Page, cohort: CohortView) -> None:
@@ -37,9 +44,10 @@ def add(page: Page, cohort: CohortView) -> None:
     tests = _tests(cohort)
     page.section("Sholl curves", _result(cohort, tests))
     faint = f"; faint lines are single {results.independent}" if curves["subject"].nunique() <= MAX_FAINT_CURVES else ""
-    marks = " Black marks are the radii that differ, corrected within the curve." if len(tests) else ""
+    found = tests[tests["p_study"] < ALPHA] if len(tests) else tests
+    marks = " Black marks are the radii at which a curve differs." if len(found) else ""
     page.figure(
-        "sholl", _figure(cohort, curves), f"Mean crossings of spheres about the root{faint} (sholl.tsv).{marks}"
+        "sholl", _figure(cohort, curves, found), f"Mean crossings of spheres about the root{faint} (sholl.tsv).{marks}"
     )
     if len(tests):
         page.fold("The test of each curve")
@@ -66,6 +74,11 @@ def _curves(cohort: CohortView) -> pd.DataFrame:
     return curves[curves["neurite"].isin(totals.drop_duplicates().index)]
 
 
+def _titles(cohort: CohortView) -> dict[str, str]:
+    is_cut = load_whole_cells(cohort.results.files["whole_cells"]).without_axon
+    return TITLES | ({"all": "All but the axon"} if is_cut else {})
+
+
 def _tests(cohort: CohortView) -> pd.DataFrame:
     tests, corrected = cohort.results.table("sholl_tests"), cohort.results.table("verdict")
     if tests.empty or corrected.empty:
@@ -73,17 +86,19 @@ def _tests(cohort: CohortView) -> pd.DataFrame:
     corrected = corrected[corrected["analysis"] == CURVES].rename(columns={"feature": "neurite"})
     tests = tests.merge(corrected[["neurite", "contrast", "p_study"]]).sort_values(["p_study", "p"], kind="stable")
     comparison = [cohort.comparisons[name].title for name in tests["contrast"]]
-    return tests.assign(title=tests["neurite"].map(TITLES), comparison=comparison)
+    subjects = [cohort.comparisons[row.contrast].subjects(row, "").strip() for row in tests.itertuples()]
+    return tests.assign(subjects=subjects, title=tests["neurite"].map(_titles(cohort)), comparison=comparison)
 
 
 def _result(cohort: CohortView, tests: pd.DataFrame) -> str:
     if tests.empty:
         return ""
     best: Any = next(tests.itertuples())
+    subjects = cohort.comparisons[best.contrast].subjects(best, cohort.results.independent)
     if best.p_study >= ALPHA:
         return (
             f"No curve was shown to differ after correction for the whole study. The nearest is {best.title.lower()}, "
-            f"{best.comparison} ({p_text(best.p_study)}; for that curve alone {p_text(best.p)})."
+            f"{best.comparison} ({subjects}; {p_text(best.p_study)}; for that curve alone {p_text(best.p)})."
         )
     words = cohort.comparisons[best.contrast].says(
         "the number of crossings", with_unit(abs(best.estimate), ""), "higher" if best.estimate > 0 else "lower"
@@ -91,11 +106,11 @@ def _result(cohort: CohortView, tests: pd.DataFrame) -> str:
     return (
         f"{(tests['p_study'] < ALPHA).sum()} of {len(tests)} tests of whole curves show an effect. The clearest is "
         f"{best.title.lower()}, at {with_unit(best.radius, cohort.results.unit)}: {words} "
-        f"({interval(best.ci_low, best.ci_high)}; {p_text(best.p_study)})."
+        f"({interval(best.ci_low, best.ci_high)}; {subjects}; {p_text(best.p_study)})."
     )
 
 
-def _figure(cohort: CohortView, curves: pd.DataFrame) -> Figure:
+def _figure(cohort: CohortView, curves: pd.DataFrame, found: pd.DataFrame) -> Figure:
     results, neurites = cohort.results, list(curves["neurite"].unique())
     groups = results.ordered(curves["group"])
     figure, axes = panels(len(neurites), 3, 3.2 if len(neurites) > 1 else 6, 3)
@@ -114,11 +129,12 @@ def _figure(cohort: CohortView, curves: pd.DataFrame) -> Figure:
                 if curves["subject"].nunique() <= MAX_FAINT_CURVES:
                     faint = [np.column_stack([wide.columns, row]) for row in wide.loc[group].to_numpy()]
                     own.add_collection(LineCollection(faint, colors=colour, linewidths=0.6, alpha=0.3))
-        if len(at_radii := results.table("sholl_differences")):
+        if len(found):
+            at_radii = results.table("sholl_differences").merge(found[["neurite", "contrast"]])
             radii = at_radii.loc[(at_radii["neurite"] == neurite) & (at_radii["p_fwe"] < ALPHA), "radius"].unique()
             own.plot(radii, [0.98] * len(radii), "s", color="black", ms=2.5, transform=own.get_xaxis_transform())
         own.set(
-            title=TITLES[neurite],
+            title=f"{_titles(cohort)[neurite]} (n = {len(wide.index.unique('subject')):,})",
             xlabel=f"Radius ({results.unit})",
             ylabel="Crossings",
             ylim=(0, 1.08 * own.get_ylim()[1]),

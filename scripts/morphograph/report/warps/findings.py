@@ -8,14 +8,25 @@ import pandas as pd
 
 from morphograph.config.parcel_measures import EDGE_METRICS, VOLUME
 from morphograph.errors import counted, listing
+from morphograph.plan.parcels import recipes_of
 from morphograph.report import study
 from morphograph.report.page import Finding, Link, Page, to_feature
 from morphograph.report.warps.tests import BrainTests, measure_title
-from morphograph.report.wording import Comparison, figure_text, in_words, interval, p_text, sentence_case, verdict
+from morphograph.report.wording import (
+    Comparison,
+    among_named,
+    figure_text,
+    in_words,
+    interval,
+    p_text,
+    sentence_case,
+    verdict,
+)
 from morphograph.study.areas import BOTH_SIDES, REGION, WHOLE
 
 # The first screen has room for about so many regions, and for so many contrasts and single patients.
 MAX_REGIONS, MAX_CONTRASTS, MAX_CASES = 3, 3, 3
+MAX_NAMED = 6
 
 
 def add(page: Page, tests: BrainTests) -> None:
@@ -30,7 +41,7 @@ def add(page: Page, tests: BrainTests) -> None:
         if found and comparison.name in cautions:
             found[0] = found[0]._replace(cautions=[cautions[comparison.name]])
         page.findings += found
-    page.findings += [_hypothesis(tests, own) for own in shown if not own.modifier and not own.predictor][:1]
+    page.findings += [_hypothesis(tests, own) for own in clearest if not own.modifier and not own.predictor][:1]
     page.findings += [_single_case(tests, sample) for sample in tests.single_cases[:MAX_CASES]]
 
 
@@ -52,7 +63,9 @@ def _verdict(tests: BrainTests) -> str:
             f"{findings['measure'].nunique()} measures of {parcels:,} parcels, their clusters and "
             f"{tests.regions['region'].nunique()} regions"
         )
-        return verdict(tests.smallest_p, tests.comparisons, searched, tests.alpha)
+        return verdict(tests.smallest_p, tests.comparisons, searched, tests.alpha) + among_named(
+            tests.volumes, tests.alpha
+        )
     deviations = tests.results.table("deviations")
     own = deviations[deviations["sample"].isin(tests.single_cases)]
     if own.empty:
@@ -111,10 +124,15 @@ def _region(tests: BrainTests, row: Any, comparison: Comparison) -> Finding:
         words = f"no effect was shown in the volume of {row.region}, {comparison.title}"
     if not comparison.predictor and not comparison.modifier:
         adjusted = " before adjustment" if tests.results.design.covariates else ""
-        words += f": {figure_text(np.exp(row.mean_patients))} against {figure_text(np.exp(row.mean_a))} mm³{adjusted}"
+        b, a = (figure_text(np.exp(mean)) for mean in (row.mean_patients, row.mean_a))
+        words += f": geometric means {b} against {a} mm³{adjusted}"
     text = f"{words} ({change}; {comparison.subjects(row, 'subjects')}; {p_text(row.p_study)})."
     if row.primary:
-        text = f"Named in advance: {text} Among the named regions alone {p_text(row.p_fwe)}."
+        is_shown_alone = row.p_fwe < tests.alpha <= row.p_study
+        text = (
+            f"{'Counting only what was named' if is_shown_alone else 'Named'} in advance: {text} Among the "
+            f"named regions alone {p_text(row.p_fwe)}."
+        )
     rows = tests.volumes[
         (tests.volumes["contrast"] == row.contrast) & tests.volumes["scale"].isin([REGION, BOTH_SIDES])
     ]
@@ -132,7 +150,7 @@ def _most_often(found: pd.DataFrame) -> str:
 def _sides(found: pd.DataFrame, lower: str, higher: str) -> str:
     sides = {lower: found[found["t"] < 0], higher: found[found["t"] > 0]}
     return "; ".join(
-        f"{word} in {counted(len(rows), 'parcel')}, most often in {_most_often(rows)}"
+        f"{word} in or near {counted(len(rows), 'parcel')}, most often in {_most_often(rows)}"
         for word, rows in sides.items()
         if len(rows)
     )
@@ -184,8 +202,10 @@ def _other_measures(tests: BrainTests, comparison: Comparison) -> Finding | None
 
 
 def _hypothesis(tests: BrainTests, comparison: Comparison) -> Finding:
-    """The parcel paper expects lower degree in patients."""
-    rows = tests.regions[(tests.regions["contrast"] == comparison.name) & tests.regions["measure"].isin(EDGE_METRICS)]
+    """The parcel paper expects lower degree in patients. Thresholded degrees are left to the tables."""
+    recipes = recipes_of(tests.settings).items()
+    degrees = [name for name, own in recipes if own.measure in EDGE_METRICS and not own.is_thresholded]
+    rows = tests.regions[(tests.regions["contrast"] == comparison.name) & tests.regions["measure"].isin(degrees)]
     is_whole = rows["scale"] == WHOLE
     rows = rows[is_whole] if is_whole.any() else rows
     by_answer: dict[str, list[str]] = {}
@@ -195,7 +215,7 @@ def _hypothesis(tests: BrainTests, comparison: Comparison) -> Finding:
         by_answer.setdefault(answer, []).append(
             f"{name} ({100 * row.estimate / row.mean_a:+.2g}%, {p_text(row.p_study)})"
         )
-    parcels = pd.concat([tests.parcels(name, comparison.name) for name in EDGE_METRICS])
+    parcels = pd.concat([tests.parcels(name, comparison.name) for name in degrees])
     found = parcels[parcels["p_study"] < tests.alpha]
     lower, higher = (found.loc[side, "parcel"].nunique() for side in (found["t"] < 0, found["t"] > 0))
     overall = "; ".join(f"{answer} for {in_words(names)}" for answer, names in by_answer.items())
@@ -209,9 +229,9 @@ def _hypothesis(tests: BrainTests, comparison: Comparison) -> Finding:
     )
 
 
-def deviant_words(rows: pd.DataFrame) -> str:
+def deviant_words(rows: pd.DataFrame, most: int = MAX_REGIONS) -> str:
     """One sample's deviant regions."""
-    return listing((f"{row.region} ({row.percent:+.0f}%, z = {row.z:.1f})" for row in rows.itertuples()), 3)
+    return listing((f"{row.region} ({row.percent:+.0f}%, z = {row.z:.1f})" for row in rows.itertuples()), most)
 
 
 def _single_case(tests: BrainTests, sample: str) -> Finding:
@@ -223,4 +243,7 @@ def _single_case(tests: BrainTests, sample: str) -> Finding:
         text = f"{sample} deviates from the controls in {deviant_words(deviant)}."
     else:
         text = f"{sample} has no deviant region. Its most unusual is {deviant_words(rows.head(1))}."
+    if len(named := rows[rows["primary"] == 1]):
+        least = p_text(named["p_fwe"].min())
+        text += f" Named in advance, with the least corrected {least}: {deviant_words(named, MAX_NAMED)}."
     return Finding(text, link=Link("place", {"view": f"z of {sample}"}))

@@ -35,9 +35,13 @@ def add(page: Page, tests: BrainTests) -> None:
         caption = (
             f"Over {ground}. Click a slice or move a slider. The subject's left is on the left, and up is superior"
         )
-        page.interactive("brain", data, f"{caption} or, in the axial plane, anterior. Every map is in parcels/.")
+        page.interactive(
+            "brain", data, f"{caption} or, in the axial plane, anterior. Larger values take the end colours."
+        )
     titles = {name: own.title for name, own in tests.comparisons.items()}
     _peaks(page, tests, titles)
+    if not tests.tested:
+        return
     page.fold("Slices, and the other measures")
     found = [own for own in tests.tested if (tests.parcels(VOLUME, own.name)["p_study"] < tests.alpha).any()]
     for index, comparison in enumerate(found[:MAX_DRAWN]):
@@ -45,7 +49,7 @@ def add(page: Page, tests: BrainTests) -> None:
             f"map_{VOLUME}_{index + 1}" if index else f"map_{VOLUME}",
             effect_slices(tests, tests.parcels(VOLUME, comparison.name), "percent", "Change in volume (%)"),
             f"{tests.view_name(VOLUME, comparison.name)}, where the corrected p is below {tests.alpha}; z in mm. Blue "
-            "is a loss and red a gain.",
+            "is a loss and red a gain; larger changes take the end colours.",
         )
     _measures(page, tests, titles)
 
@@ -80,7 +84,8 @@ def _measures(page: Page, tests: BrainTests, titles: dict[str, str]) -> None:
         "findings",
         findings,
         columns | {f"supported_by_{name}": f"Also in {name}" for name in CHECK_MEASURES},
-        "Parcels found under each correction (findings.tsv). Only the first corrects across measures and scales.",
+        "Parcels found under each correction (findings.tsv). Only the first corrects across measures and "
+        "scales; like TFCE it counts parcels that are part of a cluster.",
     )
     top = top[(top["parcel_voxels"] == tests.size) & top["measure"].isin(MEASURES) & (top["p_study"] < tests.alpha)]
     if len(top):

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from morphograph.errors import counted
 from morphograph.report import classification
 from morphograph.report.study import exclusion_sentence, model_sentences, software_sentence
 from morphograph.report.warps.tests import BrainTests
@@ -32,7 +33,7 @@ def methods_paragraph(tests: BrainTests) -> str:
         if values
     )
     sentences = [
-        f"{source} were taken for {groups or design.count_subjects()} subjects, "
+        f"{source} were taken for {counted(design.count_subjects(), 'subject')}{f' ({groups})' if groups else ''}, "
         f"{'including' if warps.jacobians.include_affine else 'without'} the affine part, leaving out folded voxels.",
         exclusion_sentence(results),
         f"Anatomical labels were cut into {parcels}, leaving out scraps of under half that size.",
@@ -44,8 +45,6 @@ def methods_paragraph(tests: BrainTests) -> str:
         f"Thresholded graphs ({thresholds}) served as a sensitivity analysis." if thresholds else "",
         "The measures were these degrees, each parcel's mean and log standard deviation, and its mean similarity to a "
         f"pool of other {'' if design.predictor else 'control '}subjects' parcels.",
-        "Regions, their two sides together, compartments and all labels were tested on the log of their volume and on "
-        "the means of the other measures.",
         *_testing(tests),
         "Each scan was compared with the controls by a prediction interval that allows for any covariates, leaving out "
         "its own subject.",
@@ -64,6 +63,8 @@ def _testing(tests: BrainTests) -> list[str]:
     )
     named = f" Named in advance were {in_words(tests.settings.regions)}." if tests.settings.regions else ""
     return [
+        "Regions, their two sides together, compartments and all labels were tested on the log of their volume and on "
+        "the means of the other measures.",
         model_sentences(tests.results, "each measure of each parcel and region", tests.regions),
         clusters if is_relabelled else "",
         "One family-wise p over all measures, scales and contrasts came from "

@@ -6,7 +6,7 @@ import pandas as pd
 
 from morphograph.report import classification
 from morphograph.report.browsing import Browser, Described
-from morphograph.report.effect_charts import Panel, forest, subject_plots
+from morphograph.report.effect_charts import Panel, estimate_caption, forest, subject_plots
 from morphograph.report.page import Page, to_feature, to_sample
 from morphograph.report.warps.findings import deviant_words, leading_regions
 from morphograph.report.warps.tests import BrainTests
@@ -54,9 +54,11 @@ def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Brow
             for row in shown
         ]
         which = "The leading regions" if leading else "The regions nearest to a finding; none is one"
-        caption = f"{which}. Black is the estimate with its 95% interval, from the reference's mean (dotted)."
+        caption = f"{which}. {estimate_caption(panels)}"
         page.figure("regions", subject_plots(panels, tests.results.design), caption)
     first = {"feature": shown[0].region, "contrast": shown[0].contrast} if shown else {}
+    if not shown and len(deviations := tests.results.table("deviations").query("sample in @tests.single_cases")):
+        first = {"feature": deviations["region"].iloc[0]}
     browser.add_explorer(tests.volumes, tests.comparisons, first, is_ratio=True)
     if not shown:
         return
@@ -84,7 +86,10 @@ def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Brow
 def _subjects(page: Page, tests: BrainTests, deviant: pd.DataFrame, browser: Browser) -> None:
     scans = tests.results.table("deviations").groupby(["group", "sample"])["deviant"].max().groupby("group")
     counts = [f"{own.sum():,} of {len(own):,} {group} scans".replace("  ", " ") for group, own in scans]
-    controls = "the other subjects" if tests.results.design.predictor else "the controls"
+    design = tests.results.design
+    controls = "the other subjects" if design.predictor else f"the other subjects' {design.compared[0]} scans"
+    if allowed := [own.name for own in (design.predictor, design.interaction, *design.covariates) if own]:
+        controls += f", allowing for {in_words(allowed)}"
     result = (
         f"Against {controls}, some region has a deviant volume in {in_words(counts)}; about {tests.alpha:.0%} would by "
         "chance (deviations.tsv, z_maps/)."

@@ -12,7 +12,7 @@ from nilearn import plotting
 from morphograph.arrays import Array, position_decimals
 from morphograph.report.style import look, panels
 from morphograph.report.warps.tests import BrainTests
-from morphograph.report.warps.viewer import colour_limit, in_grey_levels
+from morphograph.report.warps.viewer import FOUND_SHARE, colour_limit, in_grey_levels
 
 # Grey levels of the ground where no template is given.
 OUTSIDE, TISSUE, BORDER = 255, 235, 150
@@ -28,7 +28,11 @@ def effect_slices(tests: BrainTests, table: pd.DataFrame, column: str, label: st
     heights[np.abs(heights - peak).argmin()] = peak
     figure, ground = Figure((9.6, 4.2)), _ground(tests)
     rows = (
-        (table[column], label, {"cmap": "RdBu_r", "vmax": colour_limit(found[column], 0.8), "symmetric_cbar": True}),
+        (
+            table[column],
+            label,
+            {"cmap": "RdBu_r", "vmax": colour_limit(found[column], FOUND_SHARE), "symmetric_cbar": True},
+        ),
         (
             -np.log10(table["p_study"]),
             "-log10 of the corrected p",

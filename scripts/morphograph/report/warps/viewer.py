@@ -17,13 +17,15 @@ from morphograph.report.warps.tests import MEASURES, BrainTests, measure_title
 from morphograph.study.areas import REGION
 
 # What keeps the page under 15 MB: a finer grid is thinned, and later maps are in the files only.
-MAX_VOXELS, MAX_VALUES, MAX_VIEWS = 6_000_000, 700_000, 60
+MAX_VOXELS, MAX_VALUES, MAX_VIEWS = 6_000_000, 550_000, 60
 MARGIN = 0.06
+# The colours span this share of the findings, so that a few extreme ones do not pale the rest.
+FOUND_SHARE = 0.85
 
 
 def colour_limit(values: pd.Series, share: float = 0.98) -> float:
     """A round number that about this share of the values stay within."""
-    return float(f"{values.abs().quantile(share):.1g}") if values.abs().max() > 0 else 1.0
+    return float(f"{values.abs().quantile(share):.2g}") if values.abs().max() > 0 else 1.0
 
 
 def in_grey_levels(anatomy: Array) -> Array:
@@ -81,6 +83,8 @@ def _views(tests: BrainTests) -> Iterator[dict[str, Any]]:
 def _of_tests(tests: BrainTests, measure: str, contrast: str, table: pd.DataFrame) -> dict[str, Any]:
     comparison, is_volume = tests.comparisons[contrast], measure == VOLUME
     effect = table["percent" if is_volume else "estimate"]
+    found = effect[table["p_study"] < tests.alpha]
+    thresholds = {"corrected p": "p_study", "TFCE p": "p_tfce", "q": "q"}
     low, high = ("smaller", "larger") if is_volume and not comparison.modifier else ("lower", "higher")
     where = comparison.modified or (f"with {comparison.predictor}" if comparison.predictor else f"in {comparison.b}")
     return {
@@ -89,10 +93,10 @@ def _of_tests(tests: BrainTests, measure: str, contrast: str, table: pd.DataFram
         "label": "Change in volume (%)" if is_volume else f"Effect on {measure_title(measure)}",
         "low": f"{low} {where}",
         "high": high,
-        "limit": colour_limit(effect),
+        "limit": colour_limit(found, FOUND_SHARE) if len(found) else colour_limit(effect),
         "start": table.loc[table["t"].abs().fillna(0).idxmax(), ["x", "y", "z"]].astype(float).tolist(),
         "effect": packed(effect),
-        "tests": [[name, packed(table[column])] for name, column in (("corrected p", "p_study"), ("q", "q"))],
+        "tests": [[name, packed(table[column])] for name, column in thresholds.items() if column in table],
     }
 
 
