@@ -38,6 +38,7 @@ def test_the_default_results_of_graphs(tmp_path):
         "classification",
         "per_class",
         "confusion",
+        *("verdict", "threats", "families", "held_out"),
         *("sholl", "sholl_subjects", "sholl_tests", "sholl_differences"),
     ]
     by_set = [
@@ -62,7 +63,12 @@ def test_the_default_results_of_graphs(tmp_path):
         (SHEET, {"analyses": []}, ["sholl.tsv"], ["sholl_tests.tsv"]),
         (SHEET, {"classify": {"paper_grid": True}}, ["svm_grid.tsv"], []),
         (SHEET, {"feature_sets": ["gromov_wasserstein"]}, ["clustering.tsv"], ["distances.tsv", "classification.tsv"]),
-        (SHEET, WARP | {"thresholds": {"nearest": [9]}}, ["parcels/15/tests/kl_k9.tsv", "findings.tsv"], []),
+        (
+            SHEET,
+            WARP | {"thresholds": {"nearest": [9]}},
+            ["parcels/15/values/kl_k9.npz", "region_tests.tsv"],
+            ["classification.tsv"],
+        ),
     ],
 )
 def test_results_follow_the_settings_and_the_sheet(tmp_path, sheet, settings, present, absent):
@@ -112,7 +118,7 @@ def changed_steps(before, after):
 def test_a_change_reaches_only_the_jobs_that_depend_on_it(tmp_path):
     settings = {"reduce": {"resolutions": [0.5]}, "analyses": ["compare"]}
     before = fingerprints(load(tmp_path, SHEET, **settings))
-    analyses = {"compare_groups", "compare_curves", "gather_table", "report_cohort"}
+    analyses = {"compare_groups", "compare_curves", "correct_cohort", "gather_table", "report_cohort"}
     assert (
         changed_steps(before, fingerprints(load(tmp_path, SHEET, **settings, compare={"permutations": 99}))) == analyses
     )

@@ -47,7 +47,7 @@ def test_columns_that_are_not_taken_for_the_subject():
         ({"age": "M F Male F M F M F"}, {}, "'M' beside 'Male'"),
         ({"age": AGES.replace("77", "-999")}, {}, "-999 for s00003.*missing value"),
         ({"age": AGES.replace("77", "999")}, {}, "999 for s00003.*missing value"),
-        ({"age": AGES, "animal": "x x x x y y y y"}, {}, "nothing to estimate|under the three"),
+        ({"age": AGES, "animal": "x x x x y y y y"}, {}, "nothing to estimate|reference needs three"),
         ({"age": AGES, "animal": "p q r _ s t u v"}, {}, "'animal' is empty for s00003.*subject: none"),
         ({"age": AGES, "sex": "F F F F M M M M"}, {"interaction": "sex"}, "nothing to estimate"),
         ({"age": AGES, "sex": "F M F M M M M M"}, {"interaction": "sex"}, "nothing to estimate"),

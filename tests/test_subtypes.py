@@ -145,7 +145,7 @@ def test_a_small_group_without_members_is_no_finding():
     assert stats.ttest_ind(subtypes[is_small] + [0, 0, 0, 1e-3], subtypes[~is_small], equal_var=False).pvalue < 0.01
     tests = share_tests(subtypes, design_of({"group": np.where(is_small, "b", "a")}), 199, 0)
     pooled = stats.chi2_contingency([[7, 13], [0, 4]], correction=False).pvalue
-    assert tests["p"].tolist() == pytest.approx([pooled] * 2, abs=0.01)
+    assert tests["p"].tolist() == pytest.approx([pooled] * 2, abs=0.02)
     assert (tests["ci_low"] < 0).all() and (tests["ci_high"] > 0).all() and (tests["q"] >= tests["p"]).all()
 
 

@@ -234,7 +234,7 @@ def test_a_table_from_another_tool_with_the_lab_s_workbook(tmp_path):
     for words in (
         "'mouse_id' was taken for it",
         "of mice.xlsx: 99",
-        "1 of 1 tested primary feature",
+        "Named in advance: high samples have",
         "The covariates alone",
     ):
         assert words in console
@@ -246,4 +246,7 @@ def test_three_animals_a_group_are_told_what_md_cannot_do(tmp_path):
     save_config(tmp_path, {"d": {"kind": "swc", "samples": "samples.tsv", "analyses": ["compare"]}})
     console = " ".join(run(tmp_path).split())
     assert "cannot reach p < 0.05" in console and "not shown to differ" not in console
-    assert "tortuous - stellate: an effect in" in console and "3 against 3 subjects" in console
+    assert "tortuous differs from stellate" in console and "3 and 3 animals" in console
+    assert (
+        "moderated variances" in console and "weighted Bonferroni" in (tmp_path / "results/d/report.html").read_text()
+    )

@@ -22,5 +22,4 @@ with running(snakemake) as job:
     found = verdict.correct_cohort(differences, searches, further)
     write_table(found.differences, outputs.differences)
     write_table(found.tests, outputs.verdict)
-    write_table(distances, outputs.distances)
     write_table(stack(map(read_table, inputs.threats)), outputs.threats)

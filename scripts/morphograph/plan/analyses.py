@@ -126,6 +126,8 @@ class AnalysisPlanner:
                     params={"primary": self.settings.features.primary},
                 )
                 self._compared.append(job)
+                if self.design.pairs:
+                    self._collect("distances", job["distances"])
                 if level == "full":
                     self.correlations[name] = job["correlations"]
 

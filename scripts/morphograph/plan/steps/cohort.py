@@ -14,7 +14,7 @@ from morphograph.plan.steps.step import (
 )
 
 GATHERED_TABLES = (
-    *("clustering", "embedding", "importances", "predictions", "svm_grid"),
+    *("distances", "clustering", "embedding", "importances", "predictions", "svm_grid"),
     *("families", "reduction", "branches"),
 )
 _MODEL = "work/classify/{level}/{feature_set}/{model}"
@@ -45,7 +45,7 @@ STEPS = {
         },
     ),
     "correct_cohort": Step(
-        "cohort", COMPARING, {name: f"{name}.tsv" for name in ("differences", "distances", "threats", "verdict")}
+        "cohort", COMPARING, {name: f"{name}.tsv" for name in ("differences", "threats", "verdict")}
     ),
     "gromov_wasserstein": Step("cohort", CLUSTERING, {"distances": "work/gromov_wasserstein/{level}/{part}.npz"}),
     "cluster": Step("cohort", CLUSTERING, {"clustering": _per_set("clustering"), "embedding": _per_set("embedding")}),
