@@ -25,6 +25,7 @@ from morphograph.stats.blocks import block_means
 from morphograph.stats.cohort import cohort_to_classify
 from morphograph.stats.compare import compare
 from morphograph.stats.distances import group_distances
+from morphograph.stats.engine import Tests
 from morphograph.stats.verdict import DISTANCE, correct_cohort, distance_tests
 from null_designs import ALPHA, LIMIT, PERMUTATIONS, Cohort, Dealer, Draw, adjusted, named, rates, seeded
 
@@ -131,7 +132,7 @@ def null_verdict() -> Iterator[dict[str, Any]]:
             for part in ("differences", "distances")
         )
         further = {DISTANCE: distance_tests(pd.concat(distances))} if design.pairs else {}
-        tests = correct_cohort(differences, [own.searches for own in found.values()], further).tests
+        tests = correct_cohort(list(map(Tests, differences, (own.searches for own in found.values()))), further).tests
         return {"any p_study": (tests["p_study"] < ALPHA).any()}
 
     for name in ("3 v 3 of one treatment", "6 v 6", "20 v 4", "12 pairs", "Group x visit, 8 v 6, 3 broken"):

@@ -6,6 +6,7 @@ from morphograph.features.sholl_curves import load_curves
 from morphograph.io.tables import write_table
 from morphograph.plan.running import running
 from morphograph.stats.curves import curve_effects, curve_subject_means
+from morphograph.stats.searches import save_searches
 from morphograph.study.design import load_design
 
 snakemake: Any
@@ -17,5 +18,6 @@ with running(snakemake) as job:
     }
     found = curve_effects(curves, design, job.params.permutations, job.params.seed)
     write_table(found.tests, snakemake.output.sholl_tests)
+    save_searches(snakemake.output.searches, found.searches)
     write_table(found.differences, snakemake.output.sholl_differences)
     write_table(curve_subject_means(curves, design), snakemake.output.sholl_subjects)

@@ -135,7 +135,10 @@ class AnalysisPlanner:
         inputs: dict[str, Any] = {
             name: [job[name] for job in self._compared] for name in ("differences", "searches", "distances", "threats")
         }
-        inputs |= {name: own for name, own in {"curves": curves, "subtypes": self.subtypes}.items() if own}
+        if curves:
+            inputs |= {"curves": curves, "curve_searches": curves.job["searches"]}
+        if self.subtypes:
+            inputs["subtypes"] = self.subtypes
         job = self.jobs.add("correct_cohort", inputs=inputs)
         self.tables |= {name: job[name] for name in job.outputs}
 

@@ -60,7 +60,7 @@ class MeasuringPlanner:
             inputs = {"design": self.design, "curves": self.survey["curves"]}
             params = {"permutations": analysing.compare.permutations, "seed": seed}
             job = self.jobs.add("compare_curves", inputs=inputs, params=params)
-            tables |= {name: job[name] for name in job.outputs}
+            tables |= {name: job[name] for name in job.outputs if name != "searches"}
         return tables
 
     def feature_tables(self, levels: list[str], batches: Mapping[str, list[Member]]) -> dict[str, dict[str, Output]]:

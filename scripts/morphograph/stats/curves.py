@@ -9,7 +9,8 @@ import pandas as pd
 from morphograph.arrays import Array
 from morphograph.io.tables import stack
 from morphograph.stats.blocks import block_means, subject_means, within_variances
-from morphograph.stats.engine import effects_in_columns
+from morphograph.stats.engine import EXPLORATORY, effects_in_columns
+from morphograph.stats.searches import Search, unshared
 from morphograph.study.design import Design
 
 # A radius is tested if this share of the samples cross it. Farther out nearly all counts are 0, and intervals fail.
@@ -26,10 +27,22 @@ _RADII, _BANDS, _NOT_COUNTED = 0, 1, -1
 
 
 class CurveEffects(NamedTuple):
-    """`tests` has a row for each neurite type and contrast, and `differences` one for each radius too."""
+    """`tests` has a row for each neurite type and contrast, and `differences` one for each radius too.
+
+    `searches` are by neurite type, and have an entry for each row of `tests`.
+    """
 
     tests: pd.DataFrame
     differences: pd.DataFrame
+    searches: dict[str, Search]
+
+
+class _Curve(NamedTuple):
+    """One neurite type's rows of both tables. `search` has an entry for each contrast."""
+
+    whole: pd.DataFrame
+    at_radii: pd.DataFrame
+    search: Search
 
 
 def curve_effects(curves: Mapping[str, pd.DataFrame], design: Design, permutations: int, seed: int) -> CurveEffects:
@@ -42,18 +55,27 @@ def curve_effects(curves: Mapping[str, pd.DataFrame], design: Design, permutatio
     found = {name: _one_curve(curves[name], design, permutations, seed) for name in dict.fromkeys(same_as.values())}
     tests, differences = [pd.DataFrame(columns=TESTS)], [pd.DataFrame(columns=DIFFERENCES)]
     for neurite, first in same_as.items():
-        whole, at_radii = found[first]
+        whole, at_radii, _ = found[first]
         p_fwe = (whole["p"] * len(found)).clip(upper=1)
         tests.append(whole.assign(neurite=neurite, p_fwe=p_fwe, same_as="" if first == neurite else first)[TESTS])
         differences.append(at_radii.assign(neurite=neurite)[DIFFERENCES])
-    return CurveEffects(stack(tests), stack(differences))
+    table = stack(tests)
+    searches = {name: _among(own.search, (table["neurite"] == name).to_numpy(bool)) for name, own in found.items()}
+    return CurveEffects(table, stack(differences), searches)
+
+
+def _among(search: Search, rows: Array) -> Search:
+    """The search, as one that covers these rows of a longer table."""
+    evidence, p_fwe = np.full((2, len(rows)), np.nan)
+    evidence[rows], p_fwe[rows] = search.evidence, search.p_fwe
+    return Search(evidence, p_fwe, search.maxima)
 
 
 def _first_like(curves: Mapping[str, pd.DataFrame], neurite: str) -> str:
     return next(name for name, other in curves.items() if other.equals(curves[neurite]))
 
 
-def _one_curve(curve: pd.DataFrame, design: Design, permutations: int, seed: int) -> CurveEffects:
+def _one_curve(curve: pd.DataFrame, design: Design, permutations: int, seed: int) -> _Curve:
     """The test is the least family-wise p of the radii.
 
     Where subjects are too few to relabel, Bonferroni's rule takes neighbouring radii for separate tests, and misses
@@ -65,17 +87,21 @@ def _one_curve(curve: pd.DataFrame, design: Design, permutations: int, seed: int
     families = np.append(np.where(is_counted, _RADII, _NOT_COUNTED), np.full(len(bands), _BANDS))
     values = np.column_stack([values, *bands])
     means, units = block_means(design, values), within_variances(design, values)
-    table = effects_in_columns(means, design, permutations, seed, families, units).table
+    table, searches = effects_in_columns(means, design, permutations, seed, families, units)
     is_seldom = families[table["column"].to_numpy(int)] == _NOT_COUNTED
     table.loc[is_seldom, ["ci_low", "ci_high", "p", "note"]] = [np.nan, np.nan, np.nan, SELDOM_CROSSED]
 
     at_radii = table[table["column"] < curve.shape[1]]
     at_radii = at_radii.assign(radius=curve.columns.to_numpy(float)[at_radii["column"].to_numpy(int)])
     whole = _strongest(at_radii)
-    if not (table["relabellings"] == 0).any():
-        return CurveEffects(whole.assign(p=whole["p_fwe"]), at_radii)
-    least_of_both = whole["contrast"].map(table.groupby("contrast")["p_fwe"].min())
-    return CurveEffects(whole.assign(p=(2 * least_of_both).clip(upper=1)), at_radii)
+    if EXPLORATORY in searches and not (table["relabellings"] == 0).any():
+        radii = searches[EXPLORATORY]
+        evidence = pd.Series(radii.evidence).groupby(table["contrast"], sort=False).max().to_numpy()
+        search = Search(evidence, whole["p_fwe"].to_numpy(float), radii.maxima)
+    else:
+        least_of_both = whole["contrast"].map(table.groupby("contrast")["p_fwe"].min())
+        search = unshared((2 * least_of_both).clip(upper=1).to_numpy(float))
+    return _Curve(whole.assign(p=search.p_fwe), at_radii, search)
 
 
 def _is_often_crossed(values: Array) -> Array:

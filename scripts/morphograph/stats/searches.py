@@ -46,6 +46,11 @@ class Search(NamedTuple):
         return (evidence - common) / max(rare - common, 1e-9) * np.log(_TAIL_SHARES[0] / _TAIL_SHARES[1])
 
 
+def unshared(p_fwe: Array) -> Search:
+    """Tests that were corrected among themselves, but not by the shared relabellings."""
+    return Search(np.full(len(p_fwe), np.nan), p_fwe, np.empty(0))
+
+
 def share_as_large(maxima: Array, observed: Array) -> Array:
     """The share of labellings, the observed one among them, whose maximum reaches each value. NaN stays NaN."""
     as_large = len(maxima) - np.searchsorted(np.sort(maxima), observed, side="left")

@@ -30,7 +30,11 @@ def share_tests(subtypes: Array, design: Design, permutations: int, seed: int) -
     features = membership(subtypes)
     tests = feature_effects(features, design, (), permutations, seed)
     tests.insert(0, "subtype", features.columns.get_indexer(tests["feature"]) + 1)
-    return _with_least_error(tests, _least_errors(design, block_means(design, features.to_numpy())))
+    tests = _with_least_error(tests, _least_errors(design, block_means(design, features.to_numpy())))
+    # Two shares differ by at most 1, which does not hold for a slope or an interaction.
+    differences = [own.name for own in contrasts_of(design) if own.group_a and not own.is_interaction]
+    bound = np.where(tests["contrast"].isin(differences), np.maximum(tests["estimate"].abs(), 1), np.inf)
+    return tests.assign(**{name: np.clip(tests[name].astype(float), -bound, bound) for name in ("ci_low", "ci_high")})
 
 
 def _least_errors(design: Design, shares: Array) -> pd.DataFrame:

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from morphograph.io.tables import stack
-from morphograph.stats.engine import PRIMARY
-from morphograph.stats.searches import Search, study_p
+from morphograph.stats.engine import EXPLORATORY, PRIMARY, Tests
+from morphograph.stats.searches import study_p, unshared
 
 FEATURES, CURVES, DISTANCE, SUBTYPES = "features", "sholl", "distance", "subtypes"
 COLUMNS = ["analysis", "level", "feature_set", "contrast", "feature", "estimate", "p_fwe", "p_study"]
+_REDUCED = "reduced"
 # How the error rate is shared out. Features named in advance weigh as much as all the others.
-FULL_WEIGHT, REDUCED_WEIGHT, PRIMARY_WEIGHT, OTHER_WEIGHT = 7, 2, 7, 1
+WEIGHTS = {FEATURES: 7, PRIMARY: 7, _REDUCED: 2, CURVES: 1, DISTANCE: 1, SUBTYPES: 1}
 
 
 class Verdict(NamedTuple):
@@ -23,41 +24,36 @@ class Verdict(NamedTuple):
     tests: pd.DataFrame
 
 
-def correct_cohort(
-    differences: Sequence[pd.DataFrame], searches: Sequence[Mapping[str, Search]], further: Mapping[str, pd.DataFrame]
-) -> Verdict:
-    """Each table of `differences` comes with its searches, which share their relabellings.
-
-    The `further` analyses have a `p_fwe` of their own, and take their share by Bonferroni's rule.
-    """
-    keys = [(index, name) for index, own in enumerate(searches) for name in own]
-    kinds = [PRIMARY if name == PRIMARY else differences[index]["level"].iloc[0] == "full" for index, name in keys]
-    shares = {PRIMARY: PRIMARY_WEIGHT, True: FULL_WEIGHT, False: REDUCED_WEIGHT}
-    weights = [shares[kind] / kinds.count(kind) for kind in kinds] + [OTHER_WEIGHT] * len(further)
-    unshared = [
-        Search(np.full(len(own), np.nan), own["p_fwe"].to_numpy(float), np.empty(0)) for own in further.values()
+def correct_cohort(features: Sequence[Tests], further: Mapping[str, Tests]) -> Verdict:
+    """`features` are the differences of each set and level, and `further` the other analyses by name."""
+    analyses = [*features, *further.values()]
+    kinds = [_kind(own, name) for own in features for name in own.searches]
+    kinds += [analysis for analysis, own in further.items() for _ in own.searches]
+    weights = [WEIGHTS[kind] / kinds.count(kind) for kind in kinds]
+    p = iter(study_p([search for own in analyses for search in own.searches.values()], weights))
+    tables = [
+        own.table.assign(p_study=np.fmin.reduce([np.full(len(own.table), np.nan), *(next(p) for _ in own.searches)]))
+        for own in analyses
     ]
-    p = study_p([*(searches[index][name] for index, name in keys), *unshared], weights)
-    tables = [table.assign(p_study=np.nan) for table in differences]
-    for (index, _), own in zip(keys, p, strict=False):
-        tables[index]["p_study"] = np.fmax(tables[index]["p_study"], own)
-    whole = stack(tables)
+    whole = stack(tables[: len(features)])
     whole.insert(whole.columns.get_loc("p_fwe") + 1, "p_study", whole.pop("p_study"))
     clearest = whole.sort_values(["p_study", "p"], kind="stable").drop_duplicates(["level", "feature_set", "contrast"])
-    tests = [clearest.sort_index().assign(analysis=FEATURES)]
-    tests += [
-        own.assign(analysis=name, p_study=its) for (name, own), its in zip(further.items(), p[len(keys) :], strict=True)
-    ]
-    return Verdict(whole, stack([table.reindex(columns=COLUMNS) for table in tests]).dropna(subset="p_study"))
+    named = {FEATURES: clearest.sort_index(), **dict(zip(further, tables[len(features) :], strict=True))}
+    tests = stack(table.assign(analysis=name).reindex(columns=COLUMNS) for name, table in named.items())
+    return Verdict(whole, tests.dropna(subset="p_study"))
 
 
-def distance_tests(distances: pd.DataFrame) -> pd.DataFrame:
+def _kind(tests: Tests, search: str) -> str:
+    return PRIMARY if search == PRIMARY else FEATURES if tests.table["level"].iloc[0] == "full" else _REDUCED
+
+
+def by_own_p(table: pd.DataFrame) -> Tests:
+    """Tests whose `p_fwe` takes its share by Bonferroni's rule."""
+    return Tests(table, {EXPLORATORY: unshared(table["p_fwe"].to_numpy(float))})
+
+
+def distance_tests(distances: pd.DataFrame) -> Tests:
     """Holm's p allows for the pairs of one table, and this also for the number of tables."""
     tables = len(distances.drop_duplicates(["level", "feature_set"]))
     contrast = distances["group_b"] + " - " + distances["group_a"]
-    return distances.assign(contrast=contrast, p_fwe=(distances["p"] * tables).clip(upper=1))
-
-
-def curve_tests(tests: pd.DataFrame) -> pd.DataFrame:
-    """A neurite type that repeats another is not counted."""
-    return tests[tests["same_as"] == ""].rename(columns={"neurite": "feature"})
+    return by_own_p(distances.assign(contrast=contrast, p_fwe=(distances["p"] * tables).clip(upper=1)))

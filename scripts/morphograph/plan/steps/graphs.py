@@ -20,7 +20,10 @@ STEPS = {
         "graphs", MEASURING, {"table": "sholl.tsv", "curves": "work/sholl.npz", "whole_cells": "whole_cells.json"}
     ),
     "compare_curves": Step(
-        "graphs", COMPARING, {name: f"{name}.tsv" for name in ("sholl_tests", "sholl_differences", "sholl_subjects")}
+        "graphs",
+        COMPARING,
+        {name: f"{name}.tsv" for name in ("sholl_tests", "sholl_differences", "sholl_subjects")}
+        | {"searches": "work/sholl_searches.npz"},
     ),
     "feature_table": Step("graphs", MEASURING, {"table": _FEATURES, "subjects": _SUBJECTS}),
     "list_branches": Step("graphs", MEASURING, {"table": "work/branches/{batch}.tsv"}),

@@ -27,6 +27,7 @@ from morphograph.stats.verdict import CURVES, DISTANCE, FEATURES, SUBTYPES
 from morphograph.study.contrasts import MIN_SUBJECTS
 
 LEADING = 4
+MUCH_EXPLAINED = 0.1
 _SEARCHED = {CURVES: "Sholl curves", DISTANCE: "group distances", SUBTYPES: "subtype shares"}
 
 
@@ -162,4 +163,5 @@ def _moderation(cohort: CohortView) -> list[str]:
 def _threats(cohort: CohortView) -> list[str]:
     """The gravest column that goes with the groups or explains much."""
     threats: pd.DataFrame = cohort.results.table("threats", "full")
+    threats = threats[(threats["goes_with"] != "") | (threats["explained"] >= MUCH_EXPLAINED)]
     return threats.sort_values("n_findings", ascending=False, kind="stable")["threat"].head(1).tolist()
