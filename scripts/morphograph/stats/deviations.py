@@ -95,8 +95,8 @@ def family_wise_p(found: list[Deviation], design: Design) -> Iterator[Array]:
 
 
 def _surprise(p: Array) -> Array:
-    """The log of -log p, whose maxima over a subject's columns are roughly normal."""
-    return np.log(-np.log(p.clip(1e-300, 1 - _TINY)))
+    """log(1 - log p), whose maxima over a subject's columns are roughly normal."""
+    return np.log1p(-np.log(p.clip(min=1e-300)))
 
 
 def _regressors(design: Design) -> Array:
