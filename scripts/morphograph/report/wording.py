@@ -9,6 +9,9 @@ import pandas as pd
 from morphograph.study.contrasts import contrasts_of
 from morphograph.study.design import Design
 
+# A verdict names so many comparisons, and counts more.
+MAX_SPELT_OUT = 3
+
 
 def figure_text(value: Any) -> str:
     """A number with three significant digits, or whole if it is larger; empty if undefined."""
@@ -125,11 +128,11 @@ def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: s
     """`smallest` has each contrast's least p, corrected for all that was `searched`."""
     found = [comparisons[name] for name in comparisons if smallest.get(name, 1) < alpha]
     count = smallest.count()
-    over = f" in {count} comparisons" if count > 1 else ""
+    over = f" in {count} comparisons" if count > 1 and len(found) <= MAX_SPELT_OUT else ""
     evidence = f"{p_text(smallest.min())}, corrected for {searched}{over}"
     if not found:
         return f"No effect was shown (smallest {evidence}). That does not show that there is none."
-    if len(found) > 3:
+    if len(found) > MAX_SPELT_OUT:
         groups = Counter(group for own in found for group in (own.a, own.b) if group).most_common(1)
         most = "".join(f", {times} of them with {group}" for group, times in groups if 2 * times > len(found))
         return f"There is an effect in {len(found)} of {count} comparisons{most} (smallest {evidence})."

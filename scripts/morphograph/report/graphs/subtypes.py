@@ -67,12 +67,12 @@ def add(page: Page, cohort: CohortView) -> None:
     markers = cohort.subtype_table("subtype_markers")
     marks = [_marks(cohort, markers[markers["subtype"] == subtype]) for subtype in summary["subtype"]]
     table = summary.assign(example=typical_samples(cohort), marks=marks, caution=cautions)
-    tests = _tests(cohort)
+    tests, is_needed = _tests(cohort), {"caution": any(cautions), "n_subjects": bool(cohort.design.subject_column)}
     page.section("Subtypes", _result(cohort, table, tests))
     page.table(
         "subtypes",
         table,
-        {key: name for key, name in COLUMNS.items() if key != "caution" or any(cautions)},
+        {key: name for key, name in COLUMNS.items() if is_needed.get(key, True)},
         "Found without the labels (subtype_summary.tsv). Stability is the overlap when subjects are resampled; marks "
         "are medians against the other samples.",
         lambda row: Link("sample", row.example),
