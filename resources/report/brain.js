@@ -62,10 +62,13 @@ class Viewer {
     [this.effect, ...this.tests] = await this.view.load();
     const names = this.view.tests.map(([name], k) => new Option(`${name} < ${this.data.alpha}`, k));
     this.threshold.replaceChildren(...names, new Option("everything, found or not", EVERYTHING));
-    const strictest = this.tests.findIndex((test) => test.some((p) => p < this.data.alpha));
-    this.threshold.value = strictest < 0 ? EVERYTHING : strictest;
     const voxel = this.data.inverse.map((row) => position.reduce((sum, own, k) => sum + own * row[k], row[3]));
-    await this.move(voxel.map((own, axis) => Math.min(Math.max(Math.round(own), 0), this.data.shape[axis] - 1)));
+    this.cursor = voxel.map((own, axis) => Math.min(Math.max(Math.round(own), 0), this.data.shape[axis] - 1));
+    // The strictest threshold that leaves this place coloured.
+    const unit = this.volumes[this.view.on][this.flat(this.cursor)] - 1;
+    const strictest = this.tests.findIndex((test) => test[unit] < this.data.alpha);
+    this.threshold.value = strictest < 0 ? EVERYTHING : strictest;
+    await this.render();
   }
 
   slice({ across, up }, valueAt) {

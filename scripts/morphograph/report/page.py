@@ -124,7 +124,7 @@ class Page:
             caption += f" Of {len(table):,} rows, {MAX_ROWS} are shown and {min(len(table), MAX_SAVED_ROWS):,} saved."
         self.data["tables"][name] = packed_bytes(table_text(own.head(MAX_SAVED_ROWS)).encode())
         if "comparison" in own and own["comparison"].nunique() == 1:
-            caption, own = f"{own['comparison'].iloc[0]}. {caption}", own.drop(columns="comparison")
+            caption, own = f"{caption} Comparison: {own['comparison'].iloc[0]}.", own.drop(columns="comparison")
         texts = [map(p_digits if name in _P_VALUES else figure_text, own[name].head(MAX_ROWS).tolist()) for name in own]
         cells = list(zip(*texts, strict=True))
         links = [link_of and link_of(row) for row in table.head(MAX_ROWS).itertuples()]

@@ -84,6 +84,7 @@ def _of_tests(tests: BrainTests, measure: str, contrast: str, table: pd.DataFram
     comparison, is_volume = tests.comparisons[contrast], measure == VOLUME
     effect = table["percent" if is_volume else "estimate"]
     found = effect[table["p_study"] < tests.alpha]
+    clearest = table.sort_values(["p_study", "p"])
     thresholds = {"corrected p": "p_study", "TFCE p": "p_tfce", "q": "q"}
     low, high = ("smaller", "larger") if is_volume and not comparison.modifier else ("lower", "higher")
     where = comparison.modified or (f"with {comparison.predictor}" if comparison.predictor else f"in {comparison.b}")
@@ -94,7 +95,7 @@ def _of_tests(tests: BrainTests, measure: str, contrast: str, table: pd.DataFram
         "low": f"{low} {where}",
         "high": high,
         "limit": colour_limit(found, FOUND_SHARE) if len(found) else colour_limit(effect),
-        "start": table.loc[table["t"].abs().fillna(0).idxmax(), ["x", "y", "z"]].astype(float).tolist(),
+        "start": clearest.iloc[0][["x", "y", "z"]].astype(float).tolist(),
         "effect": packed(effect),
         "tests": [[name, packed(table[column])] for name, column in thresholds.items() if column in table],
     }
