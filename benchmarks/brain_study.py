@@ -20,7 +20,7 @@ from morphograph.brain.log_jacobians import log_values
 from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import common_grid, parcellate_file
 from morphograph.brain.profiles import parcel_profiles
-from morphograph.brain.regions import Regions, log_volumes
+from morphograph.brain.regions import Regions
 from morphograph.brain.testing import PARCELS, Testing
 from morphograph.brain.whole_study import Variant, whole_study
 from morphograph.config.catalogue import load
@@ -90,7 +90,7 @@ class Oasis:
             else:
                 by_measure[name] = np.array([function(own, recipe, 1) for own in profiles])
         volumes = np.array([np.bincount(self.labelled.owner, np.exp(own)) for own in logs])
-        return Measured(by_measure, against.astype(np.float32), log_volumes(self.regions.volumes(volumes)))
+        return Measured(by_measure, against.astype(np.float32), self.regions.log_volumes(self.regions.volumes(volumes)))
 
     def searches(self, values: dict[str, Array], volumes: Array, design: Design, seed: int) -> dict[Variant, Any]:
         """As the workflow's jobs make them."""
@@ -238,7 +238,7 @@ def null_individuals() -> Iterator[dict[str, Any]]:
             tables = []
             for seed in range(DRAWS):
                 draw = dealer(cohort, seeded("single", seed))
-                table = deviant_regions(pd.DataFrame(np.exp(draw.values)), areas, named(draw)[1], ALPHA)
+                table = deviant_regions(draw.values, areas, named(draw)[1], ALPHA)
                 tables.append(table[table["group"] == "b"].assign(seed=seed))
             found = pd.concat(tables)
             yield {

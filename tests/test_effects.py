@@ -5,6 +5,7 @@ import doctest
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy import linalg, stats
 
@@ -335,3 +336,14 @@ def test_a_small_group_that_shows_one_value_by_chance_is_not_certain():
     found = effects_in_columns(values, design_of({"group": ["a"] * 20 + ["b"] * 4}), 19, 0).table
     is_constant = np.ptp(values[20:], axis=0) == 0
     assert (found["p"][is_constant] < 0.05).mean() < 0.05 and (found["p"] < 0.05).mean() < 0.06
+
+
+def test_a_noisy_third_group_adds_nothing_to_the_error_of_two_others():
+    group = np.repeat(list("abc"), 6)
+    values = np.random.default_rng(0).normal(size=(18, 40)) * np.where(group == "c", 3, 1)[:, None]
+    design = design_of({"group": group, "sex": list("FM") * 9}, groups=list("abc"), covariates=["sex"])
+    found = effects_in_columns(values, design, 19, 0).table.query("contrast == 'b - a'")
+    regressors = np.column_stack([np.ones(18), group == "b", group == "c", np.arange(18) % 2])
+    assert found["t"].tolist() == pytest.approx(
+        [sm.OLS(own, regressors).fit(cov_type="HC2").tvalues[1] for own in values.T]
+    )

@@ -149,10 +149,11 @@ def test_areas_and_the_names_that_users_give_them():
 
 
 def test_a_region_s_mean_counts_parcels_by_size_and_leaves_out_the_folded():
-    regions = Regions(pd.DataFrame({"region": ["A", "B", "C"], "compartment": "x"}))
+    regions = Regions(pd.DataFrame({"region": ["A", "B", "C"], "compartment": "x", "voxels": [45, 20, 14]}))
     parcels = pd.DataFrame({"region": list("AAAB"), "compartment": "x", "voxels": [10, 30, 5, 10]})
     means = regions.means(np.array([[1, 2, np.nan, 7], [0, 0, 9, 5]]), parcels)
     assert means == pytest.approx(np.array([[1.75, 7, np.nan, 2.8], [0, 5, np.nan, 1]]), nan_ok=True)
+    assert np.isnan(regions.log_volumes(regions.volumes(np.ones((1, 3))))).tolist() == [[False, False, True, False]]
 
 
 def test_clusters_have_one_sign_and_their_local_peaks(tmp_path):
@@ -246,5 +247,5 @@ def test_a_region_named_in_advance_needs_less_to_deviate():
     areas = pd.DataFrame({"region": range(100), "scale": "region", "primary": 0})
     for primary in (0, 1):
         areas.loc[0, "primary"] = primary
-        found = deviant_regions(pd.DataFrame(np.exp(logs)), areas, design, 0.05)
+        found = deviant_regions(logs, areas, design, 0.05)
         assert found.query("group == 'b' and region == 0")["deviant"].item() == primary

@@ -19,11 +19,9 @@ snakemake: Any
 
 with running(snakemake) as job:
     design, parcels = load_design(snakemake.input.design), Parcellation(snakemake.input.labels)
-    volumes, areas = (
-        load_features(snakemake.input.volumes, design),
-        Regions(read_table(snakemake.input.coverage), job.params.regions).table,
-    )
-    write_table(deviant_regions(volumes, areas, design, job.params.alpha), snakemake.output.deviations)
+    regions = Regions(read_table(snakemake.input.coverage), job.params.regions)
+    volumes = regions.log_volumes(load_features(snakemake.input.volumes, design))
+    write_table(deviant_regions(volumes, regions.table, design, job.params.alpha), snakemake.output.deviations)
     for deviation in deviations(stacked_values(snakemake.input.measured, design.samples), design):
         path = job.folder / z_map(design.samples[deviation.row])
         parcels.paint(np.round(deviation.z, 2), job.claim(path))

@@ -5,7 +5,7 @@ from typing import Any
 from morphograph.brain.cohort import save_block_values, stacked_values
 from morphograph.brain.maps import MAPS, paint_tests
 from morphograph.brain.parcellation import Parcellation
-from morphograph.brain.regions import Regions, log_volumes
+from morphograph.brain.regions import Regions
 from morphograph.brain.testing import Testing
 from morphograph.io.tables import read_table, write_table
 from morphograph.plan.running import running
@@ -30,7 +30,7 @@ with running(snakemake) as job:
     if coverage := inputs.get("coverage"):
         regions = Regions(read_table(coverage), job.params.regions)
         if volumes := inputs.get("volumes"):
-            values = block_means(design, log_volumes(load_features(volumes, design)))
+            values = block_means(design, regions.log_volumes(load_features(volumes, design)))
         else:
             values = regions.means(means, places)
         by_region, further = testing.of_regions(values, regions.table)

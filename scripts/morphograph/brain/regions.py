@@ -9,6 +9,9 @@ from morphograph.arrays import Array
 from morphograph.study.areas import areas_of, named_areas
 from morphograph.study.label_table import Label
 
+# A smaller area lies below the resolution of any registration, and shows its neighbours' change more than its own.
+MIN_TESTED_VOXELS = 15
+
 
 class Regions:
     """From coverage.tsv. `table` describes the areas, and `members` has a row of regions for each."""
@@ -27,6 +30,9 @@ class Regions:
                 "primary": np.array(named_areas(areas, named), int),
             }
         )
+        self._is_tested = (self.members @ coverage["voxels"].to_numpy() >= MIN_TESTED_VOXELS) | self.table[
+            "primary"
+        ].to_numpy(bool)
 
     def volumes(self, of_regions: Array) -> pd.DataFrame:
         """A column for each area, from one for each region."""
@@ -40,9 +46,9 @@ class Regions:
         weights = np.where(complete, parcels["voxels"], 0)
         sums = np.array([np.bincount(region_of, np.nan_to_num(row) * weights, len(number)) for row in values])
         with np.errstate(invalid="ignore"):
-            return sums @ self.members.T / (self.members @ np.bincount(region_of, weights, len(number)))
+            means = sums @ self.members.T / (self.members @ np.bincount(region_of, weights, len(number)))
+        return np.where(self._is_tested, means, np.nan)
 
-
-def log_volumes(volumes: pd.DataFrame) -> Array:
-    """What is tested, so that an effect is a ratio of volumes. A wholly folded area has none."""
-    return np.log(volumes.where(volumes > 0).to_numpy(float))
+    def log_volumes(self, volumes: pd.DataFrame) -> Array:
+        """What is tested, so that an effect is a ratio of volumes. A tiny or wholly folded area has none."""
+        return np.where(self._is_tested, np.log(volumes.where(volumes > 0).to_numpy(float)), np.nan)

@@ -66,14 +66,20 @@ class Comparison(NamedTuple):
     modified: str = ""
 
     @property
+    def groups(self) -> tuple[str, str]:
+        """B and A as a sentence names them. A bare number would read as a count."""
+        b, a = (f"group {name}" if name.replace(".", "").isdigit() else name for name in (self.b, self.a))
+        return b, a
+
+    @property
     def effect(self) -> str:
         """Without the modifier."""
-        return f"slope on {self.predictor}" if self.predictor else f"difference {self.b} minus {self.a}"
+        return f"slope on {self.predictor}" if self.predictor else "difference {} minus {}".format(*self.groups)
 
     @property
     def title(self) -> str:
         """For headings and lists."""
-        plain = f"slope on {self.predictor}" if self.predictor else f"{self.b} against {self.a}"
+        plain = f"slope on {self.predictor}" if self.predictor else "{} against {}".format(*self.groups)
         return f"{plain}, by {self.modifier}" if self.modifier else plain
 
     def says(self, quantity: str, size: str, direction: str) -> str:
@@ -81,7 +87,7 @@ class Comparison(NamedTuple):
         amount = f"{size} {direction}".strip()
         if self.modifier:
             return f"for {quantity}, the {self.effect} is {amount} {self.modified}"
-        where = f"for each unit of {self.predictor}" if self.predictor else f"in {self.b} than in {self.a}"
+        where = f"for each unit of {self.predictor}" if self.predictor else "in {} than in {}".format(*self.groups)
         return f"{quantity} is {amount} {where}"
 
     def subjects(self, row: Any, noun: str) -> str:
@@ -145,4 +151,4 @@ def _found(comparison: Comparison) -> str:
         return f"the {comparison.effect} depends on {comparison.modifier.partition(' (')[0]}"
     if comparison.predictor:
         return f"shape changes with {comparison.predictor}"
-    return f"{comparison.b} differs from {comparison.a}"
+    return "{} differs from {}".format(*comparison.groups)

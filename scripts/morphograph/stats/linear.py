@@ -117,10 +117,16 @@ class LinearModel:
         most = max(min(self.residual_freedom, len(self.starts) - 1), 1)
         residual_sd = np.sqrt(np.square(residuals).sum(axis=0) / max(self.residual_freedom, 1))
         # A small group often shows one value of a count by chance. Its error is then not 0, but at least the others'.
-        has_constant_stratum = (parts <= _TINY**2 * variance).any(axis=0) & (len(self.starts) == len(values))
         pooled = (self.weights @ self.weights) * residual_sd**2
-        variance = np.where(has_constant_stratum, np.maximum(variance, pooled), variance)
+        variance = np.where(self._has_constant_side(parts), np.maximum(variance, pooled), variance)
         return Estimates(self.weights @ values, variance, np.minimum(freedom, most), residual_sd)
+
+    def _has_constant_side(self, parts: Array) -> Array:
+        """For each column, whether independent subjects of a stratum that the estimate rests on all agree."""
+        if len(self.starts) < len(self.weights):
+            return np.zeros(parts.shape[1], bool)
+        weights = np.array([np.square(self.weights[stratum]).sum() for stratum in self.strata])
+        return (parts[weights > _TINY * weights.sum()] <= _TINY**2 * parts.sum(axis=0)).any(axis=0)
 
 
 def _inverse_root(values: Array) -> Array:

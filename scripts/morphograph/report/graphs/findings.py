@@ -123,7 +123,8 @@ def _sentence(cohort: CohortView, row: Any) -> str:
     elif comparison.predictor:
         claim = f"{sentence_case(noun)} with higher {comparison.predictor} have {more}"
     else:
-        claim = f"{comparison.b} {noun} have {more} than {comparison.a} {noun}"
+        b, a = comparison.groups
+        claim = f"{b} {noun} have {more} than {a} {noun}"
     return f"{planned}{claim}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
 
 

@@ -61,7 +61,7 @@ def _verdict(tests: BrainTests) -> str:
         parcels = findings.drop_duplicates("parcel_voxels")["parcels"].sum()
         searched = (
             f"{findings['measure'].nunique()} measures of {parcels:,} parcels, their clusters and "
-            f"{tests.regions['region'].nunique()} regions"
+            f"{tests.regions.dropna(subset='p')['region'].nunique()} regions"
         )
         return verdict(tests.smallest_p, tests.comparisons, searched, tests.alpha) + among_named(
             tests.volumes, tests.alpha
