@@ -30,9 +30,8 @@ class Regions:
                 "primary": np.array(named_areas(areas, named), int),
             }
         )
-        self._is_tested = (self.members @ coverage["voxels"].to_numpy() >= MIN_TESTED_VOXELS) | self.table[
-            "primary"
-        ].to_numpy(bool)
+        voxels = self.members @ coverage["voxels"].to_numpy()
+        self._is_tested = (voxels >= MIN_TESTED_VOXELS) | self.table["primary"].to_numpy(bool)
 
     def volumes(self, of_regions: Array) -> pd.DataFrame:
         """A column for each area, from one for each region."""
