@@ -98,8 +98,9 @@ class Browser:
             "columns": EFFECT_COLUMNS,
             "effects": packed(pd.DataFrame(numbers).to_numpy(float, na_value=np.nan)),
         }
+        marks = " The black marks are those of the figure above." if shown else ""
         fewer = f" The first {len(shown)} comparisons are here." if 0 < len(shown) < len(comparisons) else ""
-        self.page.interactive("explorer", data, f"Click a dot to see its sample.{self.left_out}{fewer}")
+        self.page.interactive("explorer", data, f"Click a dot to see its sample.{marks}{self.left_out}{fewer}")
 
     def _blocks(self) -> dict[str, Any] | None:
         """Subjects' means, unless each is one sample that no line joins to another, or they are too many."""
