@@ -131,6 +131,6 @@ def test_a_terminal_gets_a_bar_and_verbose_gets_snakemake_s_output(cells):
     with pytest.raises(OSError, match="Input/output"):  # which is how a terminal ends
         while True:
             shown += os.read(screen, 4096)
-    assert process.wait() == 0 and b"\rReading" in shown and b" of 6 jobs" in shown and b"report.html" in shown
+    assert process.wait() == 0 and b"\rReading" in shown and b" of 7 jobs" in shown and b"report.html" in shown
     assert "localrule read_graphs" in next(cells.glob(".snakemake/log/*")).read_text()
     assert "localrule read_graphs" in run(cells, "--verbose", "--forceall")

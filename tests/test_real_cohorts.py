@@ -35,7 +35,11 @@ def test_astrocytes_give_the_same_features_from_swc_and_graphml(tmp_path, data):
         tables = [read_table(tmp_path / "results" / cohort / f"features/full/{name}.tsv") for cohort in kinds]
         # The two sheets spell one region's prefix differently.
         tables = [table.set_index(table.pop("sample").str.replace("vm_", "m_")).sort_index() for table in tables]
-        pd.testing.assert_frame_equal(*tables, rtol=1e-6, atol=1e-7)
+        # Networks get no Sholl curves unless they are asked for.
+    tables = [
+        table.drop(columns=["sholl_peak", "sholl_peak_radius", "sholl_area"], errors="ignore") for table in tables
+    ]
+    pd.testing.assert_frame_equal(*tables, rtol=1e-6, atol=1e-7)
 
 
 def test_dementia_enlarges_the_ventricles(tmp_path, data):
@@ -52,3 +56,6 @@ def test_dementia_enlarges_the_ventricles(tmp_path, data):
         "measure == 'mean' and region.str.startswith('Lateral Ventricle')"
     )
     assert ventricles["higher"].sum() > 0.8 * ventricles["parcels"].sum() > 0
+    volumes = read_table(tmp_path / "results/oasis/region_tests.tsv").query("measure == 'mean'").set_index("region")
+    volumes = volumes.loc[["Lateral Ventricle (L)", "Lateral Ventricle (R)"]]
+    assert (volumes["p_study"] < 0.05).all() and (volumes["percent_low"] > 100).all()
