@@ -36,10 +36,9 @@ def test_astrocytes_give_the_same_features_from_swc_and_graphml(tmp_path, data):
         # The two sheets spell one region's prefix differently.
         tables = [table.set_index(table.pop("sample").str.replace("vm_", "m_")).sort_index() for table in tables]
         # Networks get no Sholl curves unless they are asked for.
-    tables = [
-        table.drop(columns=["sholl_peak", "sholl_peak_radius", "sholl_area"], errors="ignore") for table in tables
-    ]
-    pd.testing.assert_frame_equal(*tables, rtol=1e-6, atol=1e-7)
+        summaries = ["sholl_peak", "sholl_peak_radius", "sholl_area"]
+        tables = [table.drop(columns=summaries, errors="ignore") for table in tables]
+        pd.testing.assert_frame_equal(*tables, rtol=1e-6, atol=1e-7)
 
 
 def test_dementia_enlarges_the_ventricles(tmp_path, data):
