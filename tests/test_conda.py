@@ -79,6 +79,12 @@ def test_networks_run_in_their_own_environment(host, tmp_path):
     assert read_table(checkout / "results/deep/classification.tsv")["model"].tolist() == ["svarm"]
 
 
+def test_box_counting_runs_in_its_own_environment(host, tmp_path):
+    settings = {"kind": "mask", "source": {"synthetic": {"per_group": 3}}, "feature_sets": ["boxcount"], "analyses": []}
+    checkout = host(save_config(tmp_path, {"boxes": settings}))
+    assert read_table(checkout / "results/boxes/features/full/boxcount.tsv")["box_dimension"].between(1, 2).all()
+
+
 def test_images_are_registered_and_composites_read(host, tmp_path, data):
     cohort, template = data / "oasis1_ageing", data / "template/T1w_3mm.nii.gz"
     sheet = read_table(cohort / "samples.tsv").query("group != 'rescan'").groupby("group").tail(3).set_index("sample")
