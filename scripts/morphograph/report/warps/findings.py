@@ -39,8 +39,9 @@ def add(page: Page, tests: BrainTests) -> None:
     for comparison in shown:
         found = list(_of_contrast(tests, comparison, max(MAX_REGIONS // max(with_findings, 1), 1)))
         if found and comparison.name in cautions:
-            found[0] = found[0]._replace(cautions=[cautions[comparison.name]])
+            found[0] = found[0]._replace(cautions=[cautions.pop(comparison.name)])
         page.findings += found
+    page.notices += cautions.values()
     page.findings += [_hypothesis(tests, own) for own in clearest if not own.modifier and not own.predictor][:1]
     page.findings += [_single_case(tests, sample) for sample in tests.single_cases[:MAX_CASES]]
 
@@ -63,9 +64,8 @@ def _verdict(tests: BrainTests) -> str:
             f"{findings['measure'].nunique()} measures of {parcels:,} parcels, their clusters and "
             f"{tests.regions.dropna(subset='p')['region'].nunique()} regions"
         )
-        return verdict(tests.smallest_p, tests.comparisons, searched, tests.alpha) + among_named(
-            tests.volumes, tests.alpha
-        )
+        answer = verdict(tests.smallest_p, tests.comparisons, searched, tests.alpha)
+        return answer + among_named(tests.volumes, tests.alpha)
     deviations = tests.results.table("deviations")
     own = deviations[deviations["sample"].isin(tests.single_cases)]
     if own.empty:
@@ -87,7 +87,8 @@ def leading_regions(tests: BrainTests, contrast: str, count: int) -> pd.DataFram
             index = _with_other_side(tests, rows, row)
             taken |= tests.members[rows.loc[index, "region"]]
             chosen.append(index)
-    return rows.loc[chosen[: max(count, min(rows["primary"].sum(), MAX_REGIONS))]]
+    leading = rows.loc[chosen]
+    return pd.concat([leading[leading["primary"] == 1].head(MAX_REGIONS), leading[leading["primary"] == 0].head(count)])
 
 
 def _with_other_side(tests: BrainTests, rows: pd.DataFrame, row: Any) -> int:
