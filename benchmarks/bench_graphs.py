@@ -97,16 +97,8 @@ def neurons() -> None:
 
 def readers() -> None:
     import osmnx
-    import skan
-    import tifffile
-    from skimage.morphology import skeletonize
 
-    def summarize(path: Path) -> Any:
-        return skan.summarize(skan.Skeleton(skeletonize(tifffile.imread(path) > 0)), separator="_")
-
-    masks, streets = files("retina_hrf", 4), files("streets_100", 3)
-    compare("HRF file to graph, against skeletonize and skan", each(read_graph, masks), each(summarize, masks))
-    report_python("One HRF mask in a new process", f"m.read_graph({str(masks[0])!r})")
+    streets = files("streets_100", 3)
     compare("GraphML, against osmnx.load_graphml", each(read_graph, streets), each(osmnx.load_graphml, streets))
 
 

@@ -101,7 +101,7 @@ def test_a_slope_is_drawn_as_a_line(opened):
 def test_a_finding_leads_to_its_plot_by_keyboard(opened):
     page = opened("many")
     page.select_option("#explorer select", label="Circuity")
-    page.locator("#findings .link").nth(1).focus()
+    page.locator("#findings .link").first.focus()
     page.keyboard.press("Enter")
     assert shows(page, "#explorer .about", "type 07") and shows(page, "#explorer h3", "Number of branches")
     assert page.evaluate("document.activeElement.id") == "explorer"

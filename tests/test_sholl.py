@@ -14,7 +14,7 @@ from morphograph import InputError, read_graph
 from morphograph.features.sholl import Reach, choose_step, is_one_arbor, sholl_centre, sholl_crossings
 from morphograph.features.sholl_curves import collect_curves, curve_summaries, curve_table, load_curves, save_curves
 from morphograph.stats.curves import curve_effects, curve_subject_means
-from morphograph.stats.engine import Tests as Tested
+from morphograph.stats.engine import Tests as Searched
 from morphograph.stats.features import feature_tests
 from morphograph.stats.verdict import CURVES, correct_cohort
 from planning import design_of
@@ -168,7 +168,7 @@ def test_many_curves_that_plainly_differ_are_findings_of_the_whole_study():
     curves = {name: pd.DataFrame(rng.poisson(10, (60, 8)) + shift, columns=range(1, 9)) for name in "vwxyz"}
     found = curve_effects(curves, design, 999, 0)
     features, searches = feature_tests(pd.DataFrame(rng.normal(size=(60, 5))), design, [], 999, 0)
-    further = {CURVES: Tested(found.tests, found.searches)}
-    tests = correct_cohort([Tested(features.assign(level="full", feature_set="x"), searches)], further).tests
+    further = {CURVES: Searched(found.tests, found.searches)}
+    tests = correct_cohort([Searched(features.assign(level="full", feature_set="x"), searches)], further).tests
     tests = tests[tests["analysis"] == CURVES]
     assert ((tests["p_study"] < 0.01) == tests["contrast"].str.startswith("e")).all() and len(tests) == 50
