@@ -28,6 +28,7 @@ def by_rule(folder: str) -> None:
     spent = pd.Series({name: receipt.cpu_seconds for name, receipt in receipts.items()})
     spent = spent.groupby(lambda name: name.partition("/")[0]).sum()
     print("  CPU s:", spent.nlargest(6).round().to_dict(), flush=True)
+    print(f"  report: {Path(folder, 'results/d/report.html').stat().st_size / 1e6:.1f} MB", flush=True)
 
 
 def demo() -> None:
@@ -74,7 +75,6 @@ def brains() -> None:
         save_config(Path(folder), {"d": settings})
         report("Twelve warps at 1 mm", *SNAKEMAKE, cwd=folder)
         by_rule(folder)
-        print(f"  report: {Path(folder, 'results/d/report.html').stat().st_size / 1e6:.1f} MB")
 
 
 def interfaces() -> None:
