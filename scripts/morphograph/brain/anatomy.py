@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from morphograph.arrays import Array
 from morphograph.brain.log_jacobians import whole_maps
+from morphograph.brain.resampling import resampled
 from morphograph.brain.volumes import Grid, Volume, read_template
 from morphograph.config.settings import Jacobians
 from morphograph.errors import StrPath
@@ -26,8 +26,7 @@ class Anatomy(NamedTuple):
             return np.sqrt(squares / max(len(self.log_maps), 1)).round(2).astype(np.float32)
         if self.template.grid.matches(grid):
             return self.template.values
-        to_template = np.linalg.solve(self.template.grid.affine, grid.affine)
-        return ndimage.affine_transform(self.template.values, to_template, output_shape=grid.shape, order=1)
+        return resampled(self.template, grid, order=1, mode="constant")
 
 
 def read_anatomy(template: StrPath | None, warps: Sequence[StrPath], grid: Grid, settings: Jacobians) -> Anatomy:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from morphograph.arrays import Array
+from morphograph.brain.resampling import resampled
 from morphograph.brain.volumes import Grid, Volume
 
 # Lengths are in cells of a grid that has about this many along the labels: 3 mm in a human, 0.25 mm in a mouse.
@@ -54,7 +55,7 @@ class Outlines:
 
     def __init__(self, compartments: Volume, cohort: Grid) -> None:
         self.grid = _cells_about(compartments, cohort)
-        numbers = _resampled(compartments, self.grid, order=0)
+        numbers = resampled(compartments, self.grid, order=0)
         sizes = np.bincount(numbers.ravel())[1:]
         largest = np.argsort(-sizes, kind="stable")[:MAX_COMPARTMENTS]
         self.masks = [numbers == index + 1 for index in largest if sizes[index]]
@@ -77,8 +78,8 @@ class Outlines:
         cell = nibabel.affines.voxel_sizes(self.grid.affine)[0]
         voxels_in_cell = np.maximum(np.rint(cell / nibabel.affines.voxel_sizes(image.grid.affine)), 1).astype(int)
         averaged = ndimage.uniform_filter(image.values, voxels_in_cell | 1, np.float32)  # odd, so as to stay centred
-        detail = _detail(_resampled(Volume(averaged, image.grid), self.grid, order=1, mode="nearest"))
-        return detail * _resampled(Volume(np.ones(image.grid.shape, np.uint8), image.grid), self.grid, order=0)
+        detail = _detail(resampled(Volume(averaged, image.grid), self.grid, order=1, mode="nearest"))
+        return detail * resampled(Volume(np.ones(image.grid.shape, np.uint8), image.grid), self.grid, order=0)
 
     def _place(self, masks: list[Array], detail: Array) -> Placement | None:
         if not masks or not detail.any():
@@ -108,11 +109,6 @@ def _cells_about(labels: Volume, cohort: Grid) -> Grid:
     shape = np.rint(extent / cell).astype(int) + 1 + 2 * MAX_SHIFT
     origin = corners.min(axis=0) - MAX_SHIFT * cell
     return Grid(tuple(shape.tolist()), nibabel.affines.from_matvec(cell * np.eye(3), origin))
-
-
-def _resampled(volume: Volume, grid: Grid, order: int, mode: str = "grid-constant") -> Array:
-    to_own = np.linalg.solve(volume.grid.affine, grid.affine)
-    return ndimage.affine_transform(volume.values, to_own, output_shape=grid.shape, order=order, mode=mode)
 
 
 def _detail(values: Array) -> Array:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import nibabel
 import numpy as np
 import pandas as pd
-from scipy import ndimage
 
 from morphograph.arrays import Array, norms, offsets_of, position_decimals
 from morphograph.brain.anatomy import Anatomy
 from morphograph.brain.cutting import parcellate
 from morphograph.brain.grouping import Grouping
 from morphograph.brain.label_checks import check_labels
+from morphograph.brain.resampling import resampled
 from morphograph.brain.volumes import Grid, Volume, grid_beside, image_data, open_image
 from morphograph.brain.warps import read_grid
 from morphograph.config.parcel_measures import MAX_PARCELS
@@ -124,8 +124,7 @@ def _on_grid(labels: Array, own: Grid, grid: Grid) -> Array:
             f"the warps' grid ({grid}) misses {1 - covered:.0%} of these labels ({own}). Give labels in the space of "
             "the registration's template, or only the `compartments` that the grid covers."
         )
-    grid_to_own = np.linalg.solve(own.affine, grid.affine)
-    return ndimage.affine_transform(labels, grid_to_own, output_shape=grid.shape, order=0, mode="grid-constant")
+    return resampled(Volume(labels, own), grid, order=0)
 
 
 def _centres_within(parcels: Array, voxels: Array, by_parcel: Grouping) -> Array:
