@@ -27,7 +27,7 @@ from morphograph.demo import COHORTS, synthesise
 from morphograph.io.sheets import sheet_from_frame
 from morphograph.io.tables import read_table
 from morphograph.readers.batch import read_batch
-from morphograph.stats.features import feature_effects
+from morphograph.stats.features import feature_tests
 from morphograph.stats.outliers import with_outliers, with_outlying_graphs
 from morphograph.stats.partition_threats import partition_threats
 from morphograph.stats.threats import find_threats
@@ -157,7 +157,7 @@ def flags_on_synthetic() -> Rows:
 
 def effects_of(name: str, design: Design) -> tuple[pd.DataFrame, pd.DataFrame]:
     features = read(name)[1].loc[list(design.samples)]
-    return features, feature_effects(features, design, [], PERMUTATIONS, 0)
+    return features, feature_tests(features, design, [], PERMUTATIONS, 0).table
 
 
 def threats_on_real() -> Rows:
@@ -235,7 +235,7 @@ def planted_batches() -> Rows:
             qc, design = check([Record(own, own, {}) for own in sheet["sample"]], planned(sheet))
             moved = rng.random(len(spread)) < 0.2
             features = all_features.loc[list(design.samples)] + np.outer(is_late, 3 * spread * moved)
-            effects = feature_effects(features, design, [], PERMUTATIONS, 0)
+            effects = feature_tests(features, design, [], PERMUTATIONS, 0).table
             is_marked = effects["feature"].isin(find_threats(qc, features, design, effects).findings["feature"])
             is_false = moved & (effects["q"] < ALPHA)
             outcomes.append([is_false.sum(), (is_false & is_marked).sum(), (~moved).sum(), (~moved & is_marked).sum()])
@@ -262,7 +262,7 @@ def threat_speed() -> Rows:
             values[:, k::5] += (columns[f"c{k}"] == "u")[:, None]
         values[:, :gaps][rng.random((n, gaps)) < 0.05] = np.nan
         features = pd.DataFrame(values)
-        effects = feature_effects(features.fillna(0), design, [], 1, 0)
+        effects = feature_tests(features.fillna(0), design, [], 1, 0).table
         start = time.process_time()
         find_threats(qc, features, design, effects)
         middle = time.process_time()

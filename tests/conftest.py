@@ -19,3 +19,18 @@ def studies(tmp_path_factory):
     from pages import run_studies
 
     return run_studies(tmp_path_factory.mktemp("pages"))
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The graph of an SWC file with the given rows."""
+    # Imported here: NumPy must load after the thread limits above are set.
+    import numpy as np
+
+    from morphograph import read_graph
+
+    def read(rows, **settings):
+        np.savetxt(tmp_path / "cell.swc", rows)
+        return read_graph(tmp_path / "cell.swc", **settings)
+
+    return read

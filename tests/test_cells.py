@@ -14,15 +14,6 @@ CELL = [SOMA, *DENDRITE, *AXON]
 TYPE, RADIUS, PARENT = 1, 5, 6
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(rows, **settings):
-        np.savetxt(tmp_path / "cell.swc", rows)
-        return read_graph(tmp_path / "cell.swc", **settings)
-
-    return read
-
-
 def changed(rows, column, values):
     """The rows, with new values in one column for the ids that `values` has."""
     return [[*row[:column], values.get(row[0], row[column]), *row[column + 1 :]] for row in rows]

@@ -18,15 +18,6 @@ PYRAMIDAL = [*CELL, [7, 4, 0, 30, 0, 2, 1], [8, 4, 0, 70, 0, 2, 7]]
 TREE = [[(0, 0), (20, 0), (26, 0), (50, 0), (70, 20)], [(50, 0), (80, -9), (95, 0)], [(80, -9), (90, -30)]]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(rows, **settings):
-        np.savetxt(tmp_path / "cell.swc", rows)
-        return read_graph(tmp_path / "cell.swc", **settings)
-
-    return read
-
-
 def tree_descriptors(graph):
     return {name: value for name, value in measure(graph, "extended").items() if describe(name).needs == "tree"}
 

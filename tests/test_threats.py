@@ -7,7 +7,7 @@ import statsmodels.api as sm
 
 from morphograph import measure, read_graph
 from morphograph.stats.adjustment import Baseline
-from morphograph.stats.features import feature_effects
+from morphograph.stats.features import feature_tests
 from morphograph.stats.partition_threats import partition_threats
 from morphograph.stats.suspects import find_suspects, rows_of
 from morphograph.stats.threats import find_threats
@@ -30,7 +30,7 @@ def qc_of(sheet, **facts):
 
 
 def effects_of(features, design):
-    return feature_effects(features, design, [], 99, 0)
+    return feature_tests(features, design, [], 99, 0).table
 
 
 def threats_of(features, sheet, facts=None, **settings):

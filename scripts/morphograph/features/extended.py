@@ -8,6 +8,7 @@ import numpy as np
 from morphograph.arrays import Array, norms
 from morphograph.features import Features, ratio
 from morphograph.features.arbor import arbor_features, main_features
+from morphograph.features.axon import APICAL, AXON, BASAL
 from morphograph.features.branches import Branches
 from morphograph.features.geometry import angles_between
 from morphograph.features.invariant import invariant
@@ -15,9 +16,8 @@ from morphograph.features.summary import degree_counts, distribution, mean
 from morphograph.graph.normal import split_between
 from morphograph.graph.shape import ShapeGraph
 
-NEURITES = {"axon": (2,), "dendrite": (3, 4)}
-APICAL = 4
-DENDRITES = {"basal": (3,), "apical": (APICAL,)}
+NEURITES = {"axon": (AXON,), "dendrite": (BASAL, APICAL)}
+DENDRITES = {"basal": (BASAL,), "apical": (APICAL,)}
 # Widths of soft windows. A hard limit would jump on drawn and pixel data.
 _ANGLE_WINDOW = 10  # degrees
 _TORTUOSITY_WINDOW = 0.002

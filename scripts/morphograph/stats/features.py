@@ -17,18 +17,6 @@ TRAILING = ["group_a", "group_b", "mean_a", "mean_b", "t", "df", "relabellings",
 _NOT_COUNTED = -1
 
 
-def feature_effects(
-    features: pd.DataFrame,
-    design: Design,
-    primary: Sequence[str],
-    permutations: int,
-    seed: int,
-    feature_set: str | None = None,
-) -> pd.DataFrame:
-    """The table of `feature_tests`."""
-    return feature_tests(features, design, primary, permutations, seed, feature_set).table
-
-
 def feature_tests(
     features: pd.DataFrame,
     design: Design,

@@ -12,7 +12,7 @@ from morphograph.config.settings import Compare, Config, Features, Study
 from morphograph.errors import InputError, ProblemsError, StrPath, counted, listing
 from morphograph.io.sheets import Sheet, column_name, read_sheet, sheet_from_frame
 from morphograph.stats.copies import row_checksums
-from morphograph.stats.features import feature_effects
+from morphograph.stats.features import feature_tests
 from morphograph.study.columns import SUBJECT_NAMES
 from morphograph.study.design import Design
 from morphograph.study.estimability import model_problems, size_problems
@@ -114,9 +114,9 @@ def effects(
         problems += found
     if problems:
         raise ProblemsError(problems)
-    return feature_effects(
+    return feature_tests(
         numbers[not_excluded(list(numbers.columns), choice.exclude)], design, choice.primary, compare.permutations, seed
-    )
+    ).table
 
 
 def features_and_design(

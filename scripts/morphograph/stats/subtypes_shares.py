@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from morphograph.arrays import Array
 from morphograph.stats.blocks import block_means, layout_of
-from morphograph.stats.features import LEADING, TRAILING, feature_effects
+from morphograph.stats.features import LEADING, TRAILING, feature_tests
 from morphograph.stats.fits import CONFIDENCE, MODERATED, NO_ERROR, two_sided_p
 from morphograph.stats.linear import LinearModel
 from morphograph.study.contrasts import contrasts_of
@@ -24,11 +24,11 @@ def membership(subtypes: Array) -> pd.DataFrame:
 
 
 def share_tests(subtypes: Array, design: Design, permutations: int, seed: int) -> pd.DataFrame:
-    """A row for each contrast and subtype, with the columns of `feature_effects`. Subtypes are numbered from 1."""
+    """A row for each contrast and subtype, with the columns of `feature_tests`. Subtypes are numbered from 1."""
     if subtypes.max() == 1 or not design.has_contrast or not design.blocks:
         return pd.DataFrame(columns=["subtype", *LEADING, *TRAILING])
     features = membership(subtypes)
-    tests = feature_effects(features, design, (), permutations, seed)
+    tests = feature_tests(features, design, (), permutations, seed).table
     tests.insert(0, "subtype", features.columns.get_indexer(tests["feature"]) + 1)
     tests = _with_least_error(tests, _least_errors(design, block_means(design, features.to_numpy())))
     # Two shares differ by at most 1, which does not hold for a slope or an interaction.

@@ -64,7 +64,7 @@ class _Link(NamedTuple):
 def find_threats(
     qc: pd.DataFrame, features: pd.DataFrame, design: Design, effects: pd.DataFrame, feature_set: str | None = None
 ) -> Threats:
-    """`features` has the design's samples as its rows, in order, and `effects` are its `feature_effects`.
+    """`features` has the design's samples as its rows, in order, and `effects` is the table of its `feature_tests`.
 
     An estimate is at risk if a column touches the feature or goes with the contrast, and adjusting for it moves the
     estimate, unless that only strengthens a finding. So is any finding whose contrast cannot be told from a column.

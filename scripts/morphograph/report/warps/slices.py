@@ -15,7 +15,7 @@ from morphograph.report.warps.tests import BrainTests
 from morphograph.report.warps.viewer import FOUND_SHARE, colour_limit, in_grey_levels
 
 # Grey levels of the ground where no template is given.
-OUTSIDE, TISSUE, BORDER = 255, 235, 150
+TISSUE, BORDER = 235, 150
 _PLANES = (("Sagittal", 1, 2, "P", "A"), ("Coronal", 0, 2, "L", "R"), ("Axial", 0, 1, "L", "R"))
 
 
