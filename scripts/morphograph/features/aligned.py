@@ -4,7 +4,7 @@ import numpy as np
 
 from morphograph.arrays import Array
 from morphograph.features import Features
-from morphograph.features.extended import NEURITES, extended
+from morphograph.features.extended import MAIN_NEURITES, extended
 from morphograph.graph.curves import pieces, values_along
 from morphograph.graph.normal import split_between
 from morphograph.graph.rooted import centre_node
@@ -21,7 +21,7 @@ def aligned(graph: ShapeGraph, bending_scale: float) -> Features:
     features = extended(graph, bending_scale) | whole
     if graph.step_types is None:
         return features
-    for name, codes in NEURITES.items():
+    for name, codes in MAIN_NEURITES.items():
         is_own = np.isin(graph.step_types, codes)
         if is_own.any():
             parted = split_between(graph, is_own)

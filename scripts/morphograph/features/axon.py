@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from morphograph.arrays import norms
+from morphograph.config.neurites import APICAL, AXON, BASAL
 from morphograph.features import level_without_axon
 from morphograph.graph.join import connect
 from morphograph.graph.normal import normal_form, root_pin, to_segments
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.store import load_level
 
-AXON, BASAL, APICAL = 2, 3, 4
 # In a cell with no dendrite, less than this share of the length in other types is a stray point and no neurite.
 _STRAY_SHARE = 0.01
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from morphograph.arrays import Array, norms
+from morphograph.config.neurites import APICAL, NEURITES
 from morphograph.features import Features, ratio
 from morphograph.features.arbor import arbor_features, main_features
-from morphograph.features.axon import APICAL, AXON, BASAL
 from morphograph.features.branches import Branches
 from morphograph.features.geometry import angles_between
 from morphograph.features.invariant import invariant
@@ -16,8 +16,8 @@ from morphograph.features.summary import degree_counts, distribution, mean
 from morphograph.graph.normal import split_between
 from morphograph.graph.shape import ShapeGraph
 
-NEURITES = {"axon": (AXON,), "dendrite": (BASAL, APICAL)}
-DENDRITES = {"basal": (BASAL,), "apical": (APICAL,)}
+MAIN_NEURITES = {name: NEURITES[name] for name in ("axon", "dendrite")}
+DENDRITES = {name: NEURITES[name] for name in ("basal", "apical")}
 # Widths of soft windows. A hard limit would jump on drawn and pixel data.
 _ANGLE_WINDOW = 10  # degrees
 _TORTUOSITY_WINDOW = 0.002
@@ -98,15 +98,15 @@ def _grid(graph: ShapeGraph) -> Features:
 
 def _neurites(branches: Branches, whole: Features) -> Features:
     """The axon and the dendrites, each alone and against each other. `whole` describes all branches together."""
-    branches = _parted(branches, NEURITES)
+    branches = _parted(branches, MAIN_NEURITES)
     graph = branches.graph
     step_types = graph.step_types
     assert step_types is not None
-    masks = {name: branches.of_types(codes) for name, codes in NEURITES.items()}
+    masks = {name: branches.of_types(codes) for name, codes in MAIN_NEURITES.items()}
     masks = {name: own for name, own in masks.items() if own.any()}
     features: Features = {}
     for name, own in masks.items():
-        found = whole if own.all() else arbor_features(branches, NEURITES[name])
+        found = whole if own.all() else arbor_features(branches, MAIN_NEURITES[name])
         features |= {f"{name}_{key}": value for key, value in found.items()}
     if "dendrite" in masks:
         features["apical_share"] = graph.step_lengths[step_types == APICAL].sum() / features["dendrite_total_length"]

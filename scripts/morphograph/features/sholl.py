@@ -7,22 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from morphograph.arrays import Array, norms
+from morphograph.config.neurites import AXON, NEURITES, UNDEFINED
 from morphograph.errors import InputError
 from morphograph.features.arbor import sholl
-from morphograph.features.axon import APICAL, AXON, BASAL
+from morphograph.graph.loops import is_nearly_a_tree
 from morphograph.graph.normal import split_between
-from morphograph.graph.rooted import centre_node
+from morphograph.graph.rooted import centre_node, root_graph
 from morphograph.graph.shape import ShapeGraph
 
 # The default step gives the median cell at least so many radii. No curve has more than the limit.
 MIN_USUAL_RADII, MAX_RADII = 10, 2_000
 ROUND_NUMBERS = (1, 2, 5)
-# A mask shows one arbor if it has at most these loops, and bridges between its pieces make at most this share of it.
-MAX_LOOPS, MAX_BRIDGED_SHARE = 5, 0.1
+# In a mask of one arbor, bridges between its pieces make at most this share of the length.
+MAX_BRIDGED_SHARE = 0.1
 # A mask's thickest place is taken for its soma if it is this many times as thick as its median point.
 SOMA_THICKNESS = 2
-_TYPES = {"axon": AXON, "basal": BASAL, "apical": APICAL}
-_UNTYPED = 0
 _ROUNDING = 1e-9
 
 
@@ -44,7 +43,9 @@ def sholl_centre(graph: ShapeGraph) -> Array:
 
 def is_one_arbor(graph: ShapeGraph) -> bool:
     """Whether a mask's graph has a centre to speak of, which a field of cells and a mesh of vessels have not."""
-    return graph.cycles <= MAX_LOOPS and graph.info.get("length_added", 0) <= MAX_BRIDGED_SHARE * graph.length
+    if graph.info.get("length_added", 0) > MAX_BRIDGED_SHARE * graph.length:
+        return False
+    return graph.cycles == 0 or is_nearly_a_tree(graph, root_graph(graph))
 
 
 def reach_of(graph: ShapeGraph) -> Reach:
@@ -83,10 +84,9 @@ def sholl_crossings(graph: ShapeGraph, step: float, with_axon: bool = True) -> d
     centre = sholl_centre(graph)
     radii = step * np.arange(1, norms(graph.points - centre).max() // step + 2)
     by_type = {code: sholl(part, centre, radii)[0] for code, part in _parts(graph).items()}
-    whole = [counts for code, counts in by_type.items() if with_axon or code != AXON]
-    dendrites = [by_type[code] for code in (BASAL, APICAL) if code in by_type]
-    sums = {name: np.sum(parts, axis=0) for name, parts in (("all", whole), ("dendrite", dendrites)) if parts}
-    return sums | {name: by_type[code] for name, code in _TYPES.items() if code in by_type}
+    curves = {"all": [counts for code, counts in by_type.items() if with_axon or code != AXON]}
+    curves |= {name: [by_type[code] for code in codes if code in by_type] for name, codes in NEURITES.items()}
+    return {name: np.sum(parts, axis=0) for name, parts in curves.items() if parts}
 
 
 def _parts(graph: ShapeGraph) -> Mapping[int, ShapeGraph]:
@@ -94,6 +94,6 @@ def _parts(graph: ShapeGraph) -> Mapping[int, ShapeGraph]:
     if graph.mixed_types is not None:
         graph = split_between(graph, graph.mixed_types)
     if graph.types is None:
-        return {_UNTYPED: graph}
+        return {UNDEFINED: graph}
     codes: Sequence[int] = np.unique(graph.types).tolist()
     return {code: graph if len(codes) == 1 else graph.select(graph.types == code) for code in codes}

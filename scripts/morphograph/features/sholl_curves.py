@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
+from morphograph.config.neurites import NEURITES
 from morphograph.errors import StrPath
 from morphograph.io.archives import load_archive, save_archive
 from morphograph.io.tables import stack
 
-NEURITES = ("all", "axon", "dendrite", "basal", "apical")
 COLUMNS = ["sample", "neurite", "radius", "crossings"]
 _CONTENT = "Sholl curves"
 
@@ -42,7 +42,7 @@ def collect_curves(by_sample: Mapping[str, Mapping[str, Array]], step: float) ->
     if "apical" not in present:
         present.discard("basal")  # it would repeat `dendrite`
     crossings = {}
-    for neurite in (name for name in NEURITES if name in present):
+    for neurite in (name for name in ("all", *NEURITES) if name in present):
         rows = {row: by_sample[name][neurite] for row, name in enumerate(samples) if neurite in by_sample[name]}
         rows = {row: np.trim_zeros(counts, "b") for row, counts in rows.items()}
         table = crossings[neurite] = np.full((len(samples), max(map(len, rows.values())) + 1), np.nan)

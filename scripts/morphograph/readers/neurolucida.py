@@ -10,9 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from morphograph.config.neurites import SOMA, UNDEFINED
 from morphograph.errors import InputError, check_limit
 from morphograph.readers.sections import parse_asc
-from morphograph.readers.trace import SOMA, UNDEFINED, Trace, check_size, joined
+from morphograph.readers.trace import Trace, check_size, joined
 
 # MorphIO recurses at each fork.
 MAX_DEPTH = 2000

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from morphograph.config.neurites import SOMA
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.io.trace_formats import is_morphio_h5, refuse_by_ending
-from morphograph.readers.trace import MAX_MAGNITUDE, NO_PARENT, SOMA, Trace, chain, check_size, joined
+from morphograph.readers.trace import MAX_MAGNITUDE, NO_PARENT, Trace, chain, check_size, joined
 
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 # MorphIO's messages come coloured for a terminal, and start with the file and the line.

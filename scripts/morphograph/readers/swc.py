@@ -3,10 +3,11 @@
 import numpy as np
 
 from morphograph.arrays import Array
+from morphograph.config.neurites import SOMA
 from morphograph.errors import InputError
 from morphograph.graph.normal import spanning_links
 from morphograph.readers.swc_text import Points, parse_points
-from morphograph.readers.trace import NO_PARENT, SOMA, Trace
+from morphograph.readers.trace import NO_PARENT, Trace
 
 
 def parse(content: bytes) -> Trace:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from morphograph.arrays import Array
+from morphograph.config.neurites import APICAL, AXON, BASAL, SOMA, UNDEFINED
 from morphograph.errors import InputError
 from morphograph.readers.swc_columns import COLUMNS, STANDARD, Layout, layout_of, split
-from morphograph.readers.trace import MAX_MAGNITUDE, NO_PARENT, SOMA, UNDEFINED, check_size
+from morphograph.readers.trace import MAX_MAGNITUDE, NO_PARENT, check_size
 
 # Titles and headers end at the first row that has this many numbers.
 MIN_NUMBERS_IN_ROW = 4
@@ -21,7 +22,7 @@ MIN_NUMBERS_IN_ROW = 4
 MAX_FLOAT_ID = 2**53
 
 _EMPTY = {"", "na", "nan", "n/a", "<na>", "none", "null"}
-_TYPE_OF_WORD = {"soma": SOMA, "axon": 2, "apical": 4, "basal": 3, "dend": 3}
+_TYPE_OF_WORD = {"soma": SOMA, "axon": AXON, "apical": APICAL, "basal": BASAL, "dend": BASAL}
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
 _WORDS = re.compile(r"[a-z_ /()-]*", re.IGNORECASE)
 _COMMA_ENDS_CELL = re.compile(r",(\s|$)")

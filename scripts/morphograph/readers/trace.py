@@ -8,7 +8,6 @@ import numpy as np
 from morphograph.arrays import Array, norms
 from morphograph.errors import check_limit
 
-UNDEFINED, SOMA = 0, 1
 NO_PARENT = -1
 MAX_POINTS = 5_000_000
 MAX_MAGNITUDE = 1e18

@@ -3,7 +3,8 @@
 import numpy as np
 
 from morphograph.arrays import Array, norms
-from morphograph.readers.trace import NO_PARENT, SOMA, UNDEFINED, Trace
+from morphograph.config.neurites import SOMA, UNDEFINED
+from morphograph.readers.trace import NO_PARENT, Trace
 
 FORK, END = 5, 6
 # Edits leave some marks stale, whereas most points of a real neurite lie between its forks and tips.

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from morphograph.arrays import Array, norms
+from morphograph.config.neurites import NEURITES
 from morphograph.config.settings import Reading
 from morphograph.config.units import IN_METRES, MICROMETRES, factor, unit_named
 from morphograph.errors import InputError, StrPath
@@ -16,8 +17,6 @@ from morphograph.readers.scale import scale_of
 from morphograph.readers.soma import Cell, cell_of
 from morphograph.readers.trace import Trace
 from morphograph.readers.trace_types import marks_of, soma_points, types_without
-
-NEURITES = {"axon": [2], "dendrite": [3, 4], "basal": [3], "apical": [4]}
 
 
 def read(path: StrPath, settings: Reading) -> Segments:
@@ -90,7 +89,7 @@ def _end_radii(radii: Array, is_soma: Array, links: Array) -> Array | None:
 
 def _pick_neurites(segments: Segments, neurites: tuple[str | int, ...]) -> Segments:
     assert segments.types is not None
-    wanted = []
+    wanted: list[int] = []
     for neurite in neurites:
         wanted += NEURITES[neurite] if isinstance(neurite, str) else [neurite]
     keep = np.isin(segments.types, wanted)

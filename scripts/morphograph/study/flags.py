@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from statistics import NormalDist, median, median_low
 from typing import NamedTuple
 
+from morphograph.config import neurites
 from morphograph.config.units import MICROMETRES
 from morphograph.study.design import Design
 from morphograph.study.exclusions import Record
@@ -44,7 +45,13 @@ UNUSUAL_SDS = 5
 SHARED_BY_COHORT, MIN_SHARING = 0.1, 3
 SETTING_DIGITS = 4
 UNTYPED, AXON, DENDRITE, APICAL, CUSTOM = "untyped", "axon", "dendrite", "apical", "custom"
-_NEURITES = {0: UNTYPED, 1: UNTYPED, 2: AXON, 3: DENDRITE, 4: APICAL}
+_NEURITES = {
+    neurites.UNDEFINED: UNTYPED,
+    neurites.SOMA: UNTYPED,
+    neurites.AXON: AXON,
+    neurites.BASAL: DENDRITE,
+    neurites.APICAL: APICAL,
+}
 # Having an apical dendrite is biology, and is unusual only in a group that is this much of one mind.
 APICAL_AGREEMENT = 0.9
 MIN_OUTLYING_GROUP = 3
