@@ -134,6 +134,35 @@ def test_repeated_measures_with_gaps_match_generalised_least_squares(name, formu
     assert row["estimate"] == pytest.approx(fit.params[term]) and row["ci_high"] - row["ci_low"] < 10
 
 
+def visits_at_ages(returning=12):
+    """Twelve people, of whom the older have larger areas, though each one's own shrinks."""
+    rng, person = np.random.default_rng(0), np.arange(36) // 3
+    first_age, years = rng.normal(70, 6, 12)[person], np.arange(36) % 3 * rng.uniform(0.8, 1.2, 36)
+    area = 2 * first_age - years + rng.normal(0, 3, 12)[person] + rng.normal(0, 0.3, 36)
+    sheet = named({"subject": person, "age": first_age + years, "first_age": first_age, "years": years, "area": area})
+    sheet = sheet[(person < returning) | (years == 0)]
+    return sheet, sheet[["sample", "area"]]
+
+
+@pytest.mark.parametrize("returning", [12, 5])
+def test_age_over_visits_has_a_slope_within_subjects_and_one_between_them(returning):
+    sheet, table = visits_at_ages(returning)
+    found = effects(table, sheet, predictor="age")
+    assert found["contrast"].tolist() == ["age within subjects", "age between subjects"]
+    within = smf.ols("area ~ age + C(subject)", sheet).fit().params["age"]
+    between = smf.ols("area ~ age", sheet.groupby("subject")[["area", "age"]].transform("mean")).fit().params["age"]
+    assert found["estimate"].tolist() == pytest.approx([within, between])
+    assert found["ci_high"][0] < 0 < found["ci_low"][1] and found["n_a"].tolist() == [returning, 12]
+
+
+def test_one_slope_serves_a_common_start_or_too_few_returns():
+    sheet, table = visits_at_ages(5)
+    assert effects(table, sheet, predictor="years")["contrast"].tolist() == ["years"]
+    assert effects(*visits_at_ages(2)[::-1], predictor="age")["contrast"].tolist() == ["age"]
+    adjusted = effects(table, sheet, predictor="age", covariates=["first_age"])
+    assert adjusted["ci_low"][0] < -1 < adjusted["ci_high"][0]
+
+
 def test_other_features_do_not_decide_a_primary_one_s_q():
     cells = cells_of(12, 0, shift=2, spread=6)
     cells["f0"] = cells_of(12, 0, shift=2)["f0"]

@@ -94,7 +94,7 @@ def model_problems(design: Design) -> Iterator[str]:
 
 def _checked_contrasts(design: Design) -> list[Contrast]:
     """Those against the first group. Where they can be estimated, so can the differences between them."""
-    contrasts = [contrast for contrast in contrasts_of(design) if len(set(contrast.sides) - {ELSEWHERE}) > 0]
+    contrasts = [contrast for contrast in contrasts_of(design, one_slope=True) if set(contrast.sides) - {ELSEWHERE}]
     return [contrast for contrast in contrasts if contrast.group_a == contrasts[0].group_a]
 
 
