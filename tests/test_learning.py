@@ -253,6 +253,15 @@ def test_auc_counts_ties_as_half_and_is_empty_for_three_groups():
     assert score(keyed(two_groups, "forest")).classification["auc"][0] == 0.5
 
 
+def test_leave_one_out_does_not_vote_against_the_group_left_out():
+    cohort = cohort_of((12, 10), per_subject=2)
+    for train, _ in paper_folds(cohort, 0):
+        assert np.bincount(codes(cohort.groups)[train]).tolist() == [10, 8]
+    assert {len(train) for train, _ in paper_folds(cohort_of((12, 6)), 0)} == {17}
+    accuracies = [scored(cohort_of((4, 4), seed=seed), "svm")[1].classification["accuracy"][0] for seed in range(6)]
+    assert np.mean(accuracies) == pytest.approx(0.5, abs=0.15)
+
+
 def test_leave_one_out_auc_is_not_biased_by_the_group_left_out(monkeypatch):
     """Scores that are just the training shares know nothing, yet pooled over the folds their AUC would be 0."""
     monkeypatch.setitem(sys.modules, "morphograph.learning.prior", SimpleNamespace(prior=lambda *_: DummyClassifier()))

@@ -14,6 +14,8 @@ TEST_SHARE = 0.3
 MAX_DRAWS = 200
 LEAVE_ONE_OUT_UP_TO = 100
 PAPER_FOLDS = 10
+# A group with this many times the samples of any other stays the largest, whoever is held out.
+CLEAR_MAJORITY = 2
 
 
 class Split(NamedTuple):
@@ -56,9 +58,33 @@ def folds(labels: Array, subjects: Array, count: int, seed: int) -> list[Split]:
 
 
 def paper_folds(cohort: Cohort, seed: int) -> list[Split]:
-    """The reduction paper's protocol: leave one subject out up to 100 samples, else ten-fold."""
+    """The reduction paper's protocol: leave one subject out up to 100 samples, else ten-fold.
+
+    With few subjects in groups of like size, the training sets are evened out.
+    """
     count = len(cohort) if len(cohort) <= LEAVE_ONE_OUT_UP_TO else PAPER_FOLDS
-    return folds(codes(cohort.groups), cohort.subjects, count, seed)
+    labels, subjects = codes(cohort.groups), codes(cohort.subjects)
+    splits = folds(labels, subjects, count, seed)
+    *_, second, largest = np.sort(np.bincount(labels))
+    is_tilted = subjects.max() < LEAVE_ONE_OUT_UP_TO and largest < CLEAR_MAJORITY * second
+    if is_tilted and belongs_to(labels, subjects).all():
+        return _with_equal_shares(splits, labels, subjects, np.random.default_rng(seed))
+    return splits
+
+
+def _with_equal_shares(splits: list[Split], labels: Array, subjects: Array, rng: np.random.Generator) -> list[Split]:
+    """The folds with random subjects left out of training, so that each group has as many there in every fold.
+
+    Otherwise the tested group is always short, and a model that has learnt nothing votes against it.
+    """
+    group_of = labels[np.unique(subjects, return_index=True)[1]]
+    trained = [np.unique(subjects[split.train]) for split in splits]
+    fewest = np.min([np.bincount(group_of[own], minlength=labels.max() + 1) for own in trained], axis=0)
+    evened = []
+    for split, own in zip(splits, trained, strict=True):
+        kept = [rng.permutation(own[group_of[own] == group])[:count] for group, count in enumerate(fewest)]
+        evened.append(split._replace(train=np.flatnonzero(np.isin(subjects, np.concatenate(kept)))))
+    return evened
 
 
 def ranking_folds(cohort: Cohort, seed: int) -> list[Split]:
