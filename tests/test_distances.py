@@ -87,6 +87,11 @@ def test_many_groups_can_still_reach_significance():
     assert (distances_of(*features_of((10,) * 12, shift=30, width=1))["p"] < 0.05).all()
 
 
+def test_the_clearest_of_many_pairs_gets_a_p_as_fine_as_a_lone_pair_s():
+    found = distances_of(*features_of((15,) * 4, shift=2, width=1), permutations=199)
+    assert found["p"].min() == pytest.approx(1 / 200) and (found["permutations"] > 239).sum() == 1
+
+
 def test_copies_reach_neither_md_nor_a_split():
     features, columns = features_of((10, 10), shift=1)
     design = design_of(columns)

@@ -1,6 +1,6 @@
 """How far apart groups are as wholes: Wasserstein distances for each feature, and their norm MD."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -52,10 +52,15 @@ def group_distances(features: pd.DataFrame, design: Design, settings: Compare, s
     # Holm multiplies the smallest p by the number of pairs, so many groups need more relabellings to reach 0.05.
     draws = max(settings.permutations, RELABELLINGS_PER_CONTRAST * len(pairs) - 1)
     weights = md_weights(spearman, settings.form)
-    rows = [
-        _compare_pair(design, pair, scaled, weights, draws, np.random.default_rng([seed, index]))
-        for index, pair in enumerate(pairs)
-    ]
+
+    def compared(index: int, draws: int) -> dict[str, Any]:
+        return _compare_pair(design, pairs[index], scaled, weights, draws, np.random.default_rng([seed, index]))
+
+    rows = [compared(index, draws) for index in range(len(pairs))]
+    # MD has a small share of the study's error rate, which only a p as fine as that of a lone pair can reach.
+    finest_draws = (settings.permutations + 1) * len(pairs) - 1
+    if finest_draws > draws and (clearest := _clearest_unreached(rows)) is not None:
+        rows[clearest] = compared(clearest, finest_draws)
     distances = pd.DataFrame(rows, columns=DISTANCE_COLUMNS)
     distances["md_relative"] = distances["md"] / distances["md"].max()
     distances["p"] = holm(distances["p_uncorrected"].to_numpy(float))
@@ -63,6 +68,12 @@ def group_distances(features: pd.DataFrame, design: Design, settings: Compare, s
     groups, unadjusted = np.array(design.groups), on_unit_range(values)
     described = [_describe_pair(features, unadjusted, groups, pair) for pair in pairs]
     return Distances(distances, stack([pd.DataFrame(columns=DESCRIPTIVE_COLUMNS), *described]), correlations)
+
+
+def _clearest_unreached(rows: list[dict[str, Any]]) -> int | None:
+    """Of the pairs whose MD no relabelling reached, the one farthest beyond its null."""
+    unreached = [index for index, row in enumerate(rows) if row["p_uncorrected"] <= 1 / (1 + row["permutations"])]
+    return max(unreached, key=lambda index: rows[index]["md"] / rows[index]["null_mean"], default=None)
 
 
 def without_covariates(values: Array, design: Design) -> Array:
@@ -102,7 +113,7 @@ def md_weights(spearman: Array, form: str) -> Array:
 
 def _compare_pair(
     design: Design, pair: tuple[str, str], scaled: Array, weights: Array, draws: int, rng: np.random.Generator
-) -> dict[str, object]:
+) -> dict[str, Any]:
     layout = layout_of(design, difference(design, *pair))
     members = [design.blocks[block].rows for block in layout.blocks]
     own = scaled[np.concatenate(members)]
