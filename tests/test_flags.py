@@ -51,6 +51,30 @@ def jitter(count, sd=0.02, seed=0):
     return np.random.default_rng(seed).lognormal(0, sd, count)
 
 
+def test_a_cell_that_was_saved_twice_is_flagged(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def cell():
+        parents = np.append(-1, rng.integers(np.arange(1, 60)))
+        points = rng.normal(0, 8, (60, 3))
+        for child, parent in enumerate(parents[1:], 1):
+            points[child] += points[parent]
+        return points, parents
+
+    cells = [cell() for _ in range(20)]
+    (first, of_first), (second, of_second) = cells[:2]
+    cells += [(first[:, ::-1] + 100, of_first), (second.round(1), of_second), cells[2], (1.1 * first, of_first)]
+    study, members = study_of(TWO_GROUPS), []
+    for name, (points, parents) in zip(study.design.samples, cells, strict=True):
+        rows = np.column_stack([np.arange(60), np.full(60, 3), points, np.ones(60), parents])
+        np.savetxt(tmp_path / name, rows, "%.9g")
+        members.append(Member(name, name, str(tmp_path / name), 0))
+    save_records(tmp_path / "records.npz", read_batch(members, "swc", Reading())[1])
+    qc = saved(tmp_path, load_all_records([tmp_path / "records.npz"]), study)
+    assert [row for row, names in flagged(qc).items() if "near_copy" in names] == [0, 1, 20, 21]
+    assert qc["sample"][20] in qc["flag_details"][0] and qc["duplicate_of"][22] == qc["sample"][2]
+
+
 def test_the_facts_of_a_trace(tmp_path):
     points = ["1 1 0 0 0 9 -1", *(f"{k + 1} 3 {2 * k} 0 0 {1 / k} {k}" for k in range(1, 9)), "10 2 0 30 0 1 1"]
     (tmp_path / "a.swc").write_text("\n".join(points))
@@ -158,7 +182,8 @@ def test_microglia(tmp_path, data):
     is_odd = qc["animal"].isin(["3xKXA_F3", "3xKXA_M1"])
     assert set(qc["flags"][is_odd]) == {"point_spacing min_radius"}
     assert qc["flag_details"][qc["n_edges"] == 2].item() == "branch count 2, where most of its group have about 65"
-    assert (qc["flags"] == "neurite_types").sum() == 17 and (qc["flags"][~is_odd] != "").mean() < 0.1
+    assert qc["flags"].str.contains("neurite_types").sum() == 17 and (qc["flags"][~is_odd] != "").mean() < 0.1
+    assert sorted(qc["n_nodes"][qc["flags"].str.contains("near_copy")]) == [104, 104, 192, 192]
     is_kept = qc["status"] == "ok"
     island = partition_threats(qc, study.design.take(np.flatnonzero(is_kept)), is_odd[is_kept]).iloc[-1]
     assert island["threat"].startswith("Goes with point spacing: 30 of its 30 samples are flagged")

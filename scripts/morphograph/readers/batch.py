@@ -8,7 +8,7 @@ from morphograph.config.settings import Reading
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
 from morphograph.readers import read_whole
-from morphograph.readers.acquisition import tracing_facts
+from morphograph.readers.acquisition import signature, tracing_facts
 from morphograph.study.exclusions import Record, read_or_exclude
 from morphograph.study.members import Member
 
@@ -57,4 +57,5 @@ def _record(sample: str, source: str, graph: ShapeGraph, kind: str) -> Record:
         **(tracing_facts(graph) if kind == "swc" else {}),
         "estimated": " ".join(estimated) if graph.n_nodes > EXACT_NODES else "",
     }
-    return Record(sample, source, facts, checksum=hashlib.sha256(graph.points.tobytes()).hexdigest()[:20])
+    checksum = hashlib.sha256(graph.points.tobytes()).hexdigest()[:20]
+    return Record(sample, source, facts, checksum, signature=signature(graph))

@@ -23,6 +23,7 @@ class Record(NamedTuple):
     """What reading found out about one sample. `source` is its row of the sheet, which may hold many objects.
 
     A sample with a `reason` is excluded, and one with `flags` is kept. Samples with one `checksum` are exact copies.
+    `signature` is a few numbers by which a near-copy of a graph is known.
     """
 
     sample: str
@@ -31,6 +32,7 @@ class Record(NamedTuple):
     checksum: str = ""
     reason: str = ""
     flags: tuple[Flag, ...] = ()
+    signature: tuple[float, ...] = ()
 
     def flagged(self, name: str, detail: str | None) -> "Record":
         """With one more flag, if there is a detail to give."""

@@ -27,7 +27,7 @@ class Quantity(NamedTuple):
 
 
 POINT_SPACING, MIN_RADIUS, PIXEL, FRAME_SIZE = "point_spacing", "min_radius", "pixel", "frame_size"
-NEURITE_TYPES, OUTLIER = "neurite_types", "outlier"
+NEURITE_TYPES, OUTLIER, NEAR_COPY = "neurite_types", "outlier", "near_copy"
 QUANTITIES = {
     POINT_SPACING: Quantity("point spacing", 1.3, scatters=True),
     MIN_RADIUS: Quantity("smallest radius", 1.3, scatters=True),
@@ -36,7 +36,11 @@ QUANTITIES = {
 }
 # Each flag has the name of its column in qc.tsv.
 FLAG_TITLES = {name: quantity.title for name, quantity in QUANTITIES.items()}
-FLAG_TITLES |= {NEURITE_TYPES: "neurite types", OUTLIER: "outlying shape"}
+FLAG_TITLES |= {
+    NEURITE_TYPES: "neurite types",
+    OUTLIER: "outlying shape",
+    NEAR_COPY: "nearly the same shape as another sample",
+}
 
 # The usual value is that of the closest-packed samples. They are under half, so that one of two equal sets will do.
 USUAL_SHARE = 0.45
@@ -55,6 +59,10 @@ _NEURITES = {
 # Having an apical dendrite is biology, and is unusual only in a group that is this much of one mind.
 APICAL_AGREEMENT = 0.9
 MIN_OUTLYING_GROUP = 3
+# Two graphs are near-copies if no number of their signatures differs by more.
+SIGNATURE_TOLERANCE = 0.01
+# Each is held against at most so many of the next larger graphs.
+MAX_RIVALS = 50
 
 
 def with_flags(records: list[Record], design: Design) -> list[Record]:
@@ -64,6 +72,7 @@ def with_flags(records: list[Record], design: Design) -> list[Record]:
     details = {name: _unusual_quantities(name, kept, design) for name in QUANTITIES}
     details[NEURITE_TYPES] = _unusual_apicals(kept, design) | _unusual_neurites(kept)
     details[OUTLIER] = _outlying_warps(kept, design)
+    details[NEAR_COPY] = _near_copies(kept, design)
     for name, found in details.items():
         for sample, detail in found.items():
             by_sample[sample] = by_sample[sample].flagged(name, detail)
@@ -162,6 +171,22 @@ def _labelled_groups(kept: list[Record], design: Design) -> list[list[Record]]:
     for record, group in zip(kept, design.groups, strict=True):
         members[group].append(record)
     return [records for group, records in members.items() if group]
+
+
+def _near_copies(kept: list[Record], design: Design) -> dict[str, str]:
+    """Graphs that repeat another's shape. Exact copies count once already, and are not compared."""
+    exact = dict(design.copy_of)
+    ranked = sorted((own.signature, own.sample) for own in kept if own.signature and own.sample not in exact)
+    twins: dict[str, str] = {}
+    for rank, (signature, sample) in enumerate(ranked):
+        for rival, other in ranked[rank + 1 : rank + 1 + MAX_RIVALS]:
+            gaps = [abs(first - second) for first, second in zip(signature, rival, strict=True)]
+            if max(gaps[:2]) > SIGNATURE_TOLERANCE:  # these two lead the order, so no later one is nearer
+                break
+            if max(gaps) <= SIGNATURE_TOLERANCE:
+                twins[sample], twins[other] = other, sample
+                break
+    return {sample: f"the same shape as {twin}, up to position or rounding" for sample, twin in twins.items()}
 
 
 def _outlying_warps(kept: list[Record], design: Design) -> dict[str, str]:
