@@ -1,5 +1,7 @@
 """`morphograph init` on synthetic BIDS derivatives."""
 
+from itertools import product
+
 import h5py
 import nibabel
 import numpy as np
@@ -88,10 +90,46 @@ def test_sessions_are_repeated_measures_with_their_own_variables(root):
     sessions = "session_id\tacq_time\tage\nses-post\t2021-07-02T10:00:00\t63.5\nses-pre\t2020-01-01T10:00:00\tn/a\n"
     write(root.parents[1] / "sub-03/sub-03_sessions.tsv", sessions)
     said, rows, design = init(root)
-    assert contrasts(design) == ["ses-post - ses-pre", "(ses-post - ses-pre) x (diagnosis: control - AD)"]
+    assert contrasts(design) == ["ses-post - ses-pre", "(ses-post - ses-pre) x (diagnosis: AD - control)"]
     assert (len(design), design.count_subjects()) == (15, 8) and "leaves out sub-09" in said
     own = {row["session"]: (row["age"], float(row["years"])) for row in rows if row["subject"] == "sub-03"}
     assert own == {"ses-pre": ("62", 0), "ses-post": ("63.5", pytest.approx(1.5, abs=0.001))}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "1 2 10",
+        "baseline followup",
+        "screening bl 6mo 1yr 18mo final",
+        "day3 week2 month1",
+        "initial followup2 followup10",
+        "test retest",
+        "preop mid postop",
+        "block1 block2 end",
+    ],
+)
+def test_sessions_without_dates_are_ordered_by_what_their_names_say(root, names):
+    first, *later = sessions = [f"ses-{name}" for name in names.split()]
+    for subject, session in product(SUBJECTS[:3], sessions):
+        add_scan(root, subject, session, spaces=[MNI])
+    said, rows, design = init(root)
+    assert contrasts(design) == [f"{session} - {first}" for session in later] and "by their names" in said
+    assert all(sessions[int(row["visit"]) - 1] == row["session"] for row in rows)
+
+
+def test_subjects_who_join_late_do_not_reorder_the_sessions(root):
+    for k, subject in enumerate(SUBJECTS):
+        for session in ("ses-1", "ses-2") if k % 2 else ("ses-3", "ses-4"):
+            add_scan(root, subject, session, spaces=[MNI])
+    assert contrasts(init(root)[2])[:3] == ["ses-2 - ses-1", "ses-3 - ses-1", "ses-4 - ses-1"]
+
+
+def test_dates_overrule_names_even_if_few_subjects_have_them(root):
+    for subject, session in product(SUBJECTS, ("ses-a", "ses-b")):
+        add_scan(root, subject, session, spaces=[MNI])
+    write(root / "sub-01/sub-01_sessions.tsv", "session_id\tacq_time\nses-a\t2022-01-01\nses-b\t2021-01-01\n")
+    assert contrasts(init(root)[2])[0] == "ses-a - ses-b"
 
 
 def test_sessions_named_by_their_day_become_visits(root):
@@ -168,4 +206,4 @@ def test_a_planted_difference_in_change_is_recovered_from_init_to_tests(root, tm
     call(COMMAND, "init", root, "--labels", "labels.nii.gz", cwd=tmp_path, input="")
     call(COMMAND, "run", root / "config.yaml", "--cores", "1", cwd=tmp_path)
     estimates = read_table(tmp_path / "results/fmriprep/parcels/15/tests/mean.tsv").groupby("contrast")["estimate"]
-    assert estimates.mean()["(ses-2 - ses-1) x (diagnosis: control - AD)"] == pytest.approx(-3 * np.log(0.95), abs=0.01)
+    assert estimates.mean()["(ses-2 - ses-1) x (diagnosis: AD - control)"] == pytest.approx(3 * np.log(0.95), abs=0.01)

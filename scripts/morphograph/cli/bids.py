@@ -146,12 +146,16 @@ def read_rows(folder: Path, scans: list[Scan]) -> tuple[list[Row], list[str]]:
                 row["group"] = root.relative_to(folder).as_posix()
         for table, subject in _tables(root, sorted({row["subject"] for row in own})):
             _join(table, [row for row in own if subject in (None, row["subject"])], is_of_one_subject=bool(subject))
-            used.append(f"{table.parents[1]}/sub-*/sub-*_sessions.tsv" if subject else str(table))
+            used.append(_as_shown(table.parents[1] / "sub-*/sub-*_sessions.tsv" if subject else table))
     lines = [f"Variables come from {listing(dict.fromkeys(used))}." if used else "No participants.tsv was found."]
     unknown = sorted({row["subject"] for row in rows if set(row) <= set(OWN_COLUMNS)})
     if used and unknown:
         lines.append(f"They give nothing for {counted(len(unknown), 'subject')}: {listing(unknown, 5)}.")
     return rows, lines
+
+
+def _as_shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _own_cells(folder: Path, scan: Scan) -> Row:

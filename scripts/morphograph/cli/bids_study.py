@@ -1,24 +1,23 @@
 """The comparison that the rows of a BIDS dataset suggest: of groups, of visits, or of the groups' change."""
 
-import re
 from collections import Counter
-from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from morphograph.cli.bids import OWN_COLUMNS
-from morphograph.cli.questions import ask_groups
+from morphograph.cli.questions import ask_groups, control_first
+from morphograph.cli.sessions import add_visits, in_order_of_time
 from morphograph.errors import InputError, listing
 from morphograph.io.sheets import Row, number
 from morphograph.study.contrasts import MIN_SUBJECTS
 
-# The usual names of a column of groups, the likeliest first, and of a reference group.
+# The usual names of a column of groups, the likeliest first.
 _GROUP_COLUMNS = ("group", "diagnosis", "dx", "dx_group", "condition", "treatment", "genotype", "status")
-_CONTROL = re.compile(r"(healthy[-_ ]?)?controls?|healthy|hc|cn|nc|td|ctl|ctrl|con|wt|sham|placebo", re.IGNORECASE)
-_FIRST_SESSION = re.compile(r"ses-(baseline|base|bl|pre|before)", re.IGNORECASE)
 # Sessions are compared by name if the common names cover this share of the scans. Dates as names do not.
 MIN_NAMED_ALIKE = 0.75
-_YEAR = timedelta(days=365.25)
+_CHECK_ORDER = {
+    "session": "If another came first, put it first under `groups` in the config.",
+    "visit": "Check the column `visit` of the sheet.",
+}
 
 
 class Comparison(NamedTuple):
@@ -33,13 +32,15 @@ def plan_comparison(rows: list[Row], wanted: list[str] | None) -> Comparison:
     sessions = {(row["subject"], row["session"]) for row in rows if "session" in row}
     if len(sessions) == len(dict(sessions)):
         return _of_groups(rows, wanted)
-    _add_visits([row for row in rows if "session" in row])
+    add_visits([row for row in rows if "session" in row])
     as_sessions = [f"ses-{name.removeprefix('ses-')}" for name in wanted or []]
     names_sessions = bool(wanted) and set(as_sessions) <= {session for _, session in sessions}
     time, visits = ("session", as_sessions) if names_sessions else _visits_to_compare(rows)
     if len(visits) < 2:
         return _of_groups(rows, wanted)
     lines = [f"Sessions are repeated measures: {listing(visits[1:])} will be tested against {visits[0]} (`{time}`)."]
+    if not names_sessions and not all("years" in row for row in rows if row.get(time) in visits):
+        lines.append(f"Sessions without an `acq_time` were ordered by their names. {_CHECK_ORDER[time]}")
     if left_out := [row["sample"] for row in rows if row.get(time) not in visits]:
         lines.append(f"That leaves out {listing(left_out, 5)}.")
     compared = [row for row in rows if row.get(time) in visits]
@@ -77,9 +78,7 @@ def _of_groups(rows: list[Row], wanted: list[str] | None) -> Comparison:
         choice = f"Choose `group` or `predictor` from the columns {listing(_variables(rows), 20)}."
         return Comparison({"groups": wanted}, [choice if _variables(rows) else "Add a group column to the sheet."])
     found = _testable(rows, column)
-    controls = [group for group in found if _CONTROL.fullmatch(group)]
-    guessed = controls + [group for group in found if group not in controls] if len(controls) == 1 else None
-    groups = wanted or guessed or ask_groups(found)
+    groups = wanted or control_first(found) or ask_groups(found)
     lines = [f"The groups are those of `{column}`: {listing(groups or found)}."]
     if groups and (left_out := [row["sample"] for row in rows if row.get(column) not in groups]):
         lines.append(f"That leaves out {listing(left_out, 5)}.")
@@ -90,7 +89,8 @@ def _interaction(rows: list[Row], time: str, wanted: list[str] | None) -> Compar
     column = _group_column(rows, wanted)
     if column is None:
         return Comparison({}, ["To test whether the change differs between groups, name their column `interaction`."])
-    groups = wanted or _testable(rows, column)
+    found = _testable(rows, column)
+    groups = wanted or control_first(found) or found
     cells = {(row[time], row[column]) for row in rows if row.get(column) in groups}
     if len(cells) < len(groups) * len({row[time] for row in rows}):
         return Comparison({}, [f"Not every group of `{column}` has every {time}, so their changes are not compared."])
@@ -106,42 +106,10 @@ def _interaction(rows: list[Row], time: str, wanted: list[str] | None) -> Compar
     return Comparison(settings, lines)
 
 
-def _add_visits(rows: list[Row]) -> None:
-    """Number each subject's sessions, by their dates if all have one, and give the years since the first."""
-    for subject in {row["subject"] for row in rows}:
-        own = [row for row in rows if row["subject"] == subject]
-        dates = {row["session"]: date for row in own if (date := _date(row))}
-        order = sorted({row["session"] for row in own}, key=_place_by_name)
-        is_dated = len(dates) == len(order)
-        if is_dated:
-            order.sort(key=dates.__getitem__)
-        for row in own:
-            row["visit"] = str(order.index(row["session"]) + 1)
-            if is_dated:
-                row["years"] = f"{(dates[row['session']] - dates[order[0]]) / _YEAR:.4f}"
-
-
-def _date(row: Row) -> datetime | None:
-    with suppress(ValueError):
-        return datetime.fromisoformat(row.get("acq_time", "")).replace(tzinfo=None)
-    return None
-
-
-def _place_by_name(session: str) -> tuple[bool, list[int | str]]:
-    """A baseline comes first, and ses-2 before ses-10."""
-    parts = [int(part) if part.isdigit() else part for part in re.split(r"(\d+)", session.lower())]
-    return not _FIRST_SESSION.match(session), parts
-
-
 def _visits_to_compare(rows: list[Row]) -> tuple[str, list[str]]:
     """The column that tells a subject's scans apart, and those of its values that can be tested, in order of time."""
     sessions = _testable(rows, "session")
     named_alike = [row for row in rows if row.get("session") in sessions]
     if len(sessions) < 2 or len(named_alike) < MIN_NAMED_ALIKE * sum("session" in row for row in rows):
         return "visit", sorted(_testable(rows, "visit"), key=int)
-
-    def place(session: str) -> tuple[float, tuple[bool, list[int | str]]]:
-        visits = [int(row["visit"]) for row in named_alike if row["session"] == session]
-        return sum(visits) / len(visits), _place_by_name(session)
-
-    return "session", sorted(sessions, key=place)
+    return "session", in_order_of_time(named_alike)

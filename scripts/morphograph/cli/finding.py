@@ -28,6 +28,11 @@ class Tree(NamedTuple):
     rows: list[Row]
     levels: list[str]
 
+    def renamed(self, old: str, new: str) -> "Tree":
+        """With another name for one of the levels."""
+        rows = [{new if column == old else column: cell for column, cell in row.items()} for row in self.rows]
+        return Tree(rows, [new if level == old else level for level in self.levels])
+
 
 def files_in(folder: Path) -> list[Path]:
     """Every file, without hidden ones and morphograph's own results."""

@@ -34,6 +34,8 @@ def _reason(path: Path, its_kind: str | None, kind: str | None) -> str:
     name = path.name.lower()
     if its_kind == INVERSE:
         return "inverse (template-to-subject) warps, which would reverse every finding."
+    if (its_kind, kind) == ("mask", "warp"):
+        return "images, not warps. `--kind mask` would take them as masks."
     if its_kind:
         return f"of kind {its_kind}, which `--kind {its_kind}` would take."
     if ending(path):

@@ -1,8 +1,15 @@
 """What `init` asks at the terminal. Without a terminal, every answer is empty."""
 
+import re
 from pathlib import Path
 
 from morphograph.errors import listing
+
+# The usual names of a reference group.
+_CONTROL = re.compile(
+    r"(healthy[-_ ]?)?controls?|healthy|hc|cn|nc|td|ctl|ctrl|con|wt|wild[-_ ]?type|sham|placebo|saline|vehicle",
+    re.IGNORECASE,
+)
 
 
 def ask(question: str) -> str:
@@ -14,16 +21,25 @@ def ask(question: str) -> str:
         return ""
 
 
-def ask_atlas(labels: str | None, table: str | None, space: str = "") -> dict[str, str | None]:
+def ask_atlas(folder: Path, labels: str | None, table: str | None, space: str = "") -> dict[str, str | None]:
     """The settings `labels`, which is None if there is no answer, and `label_table` if there is one."""
     labels = labels or ask(f"Label volume in the space of {space or 'the template'} (a NIfTI file)")
     if labels and not table:
         table = ask("Its table of index, name, compartment (Enter for FreeSurfer numbering)")
-    return {"labels": _absolute(labels) if labels else None} | ({"label_table": _absolute(table)} if table else {})
+    settings = {"labels": _for_config(labels, folder) if labels else None}
+    return settings | ({"label_table": _for_config(table, folder)} if table else {})
 
 
-def _absolute(path: str) -> str:
-    return str(Path(path).expanduser().absolute())
+def _for_config(typed: str, folder: Path) -> str:
+    """Relative to the folder if it lies within it, so that the folder can be moved; otherwise absolute."""
+    path, folder = Path(typed).expanduser().absolute(), folder.absolute()
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def control_first(found: list[str]) -> list[str] | None:
+    """The groups with the reference first, if just one is named like a control."""
+    controls = [group for group in found if _CONTROL.fullmatch(group)]
+    return controls + [group for group in found if group not in controls] if len(controls) == 1 else None
 
 
 def ask_groups(found: list[str]) -> list[str] | None:

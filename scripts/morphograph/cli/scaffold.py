@@ -17,23 +17,36 @@ from morphograph.cli.finding import (
     masks_are_incidental,
     read_tree,
 )
+from morphograph.cli.lab_table import LabTable, find_lab_table
 from morphograph.cli.passed_over import passed_over
-from morphograph.cli.questions import ask, ask_atlas, ask_groups
+from morphograph.cli.questions import ask, ask_atlas, ask_groups, control_first
 from morphograph.errors import InputError, counted, listing
 from morphograph.io.formats import FORMATS
 from morphograph.io.sheets import Row, write_sheet
 from morphograph.plan.folder import ResultsFolder
 
 _HINTS = {
-    "swc": ["voxel_size: [0.4, 0.4, 0.5]  # if coordinates are voxels", "neurites: [dendrite]  # to leave out axons"],
-    "mask": ["voxel_size: [0.5, 0.5]  # x, y[, z] of a pixel", "objects: each  # if an image holds many cells"],
-    "network": ["network_type: drive  # for OpenStreetMap extracts: all, drive, walk or bike"],
+    "swc": [
+        "features: {primary: [total_length]}  # named in advance",
+        "unit: um  # SWC files name none",
+        "voxel_size: [0.4, 0.4, 0.5]  # if coordinates are voxels",
+        "neurites: [dendrite]  # to leave out axons",
+    ],
+    "mask": [
+        "features: {primary: [total_length]}  # named in advance",
+        "voxel_size: [0.5, 0.5]  # x, y[, z] of a pixel; or a column of this name in the sheet",
+        "unit: um  # of voxel_size",
+        "objects: each  # if an image holds many cells",
+    ],
+    "network": [
+        "features: {primary: [circuity]}  # named in advance",
+        "network_type: drive  # for OpenStreetMap extracts: all, drive, walk or bike",
+    ],
     "warp": [
         "template: T1w.nii.gz  # checks the labels, and lies under the maps",
         "regions: [hippocampus]  # named in advance",
     ],
 }
-_STUDY_HINTS = ["covariates: [age, sex]  # columns of the sheet", "metadata: {table: animals.xlsx, key: subject}"]
 _REQUIRED_FOR_WARPS = {"labels": "a label volume in the template's space", "groups": "[reference, other]"}
 
 
@@ -48,12 +61,17 @@ class Options(NamedTuple):
 
 
 class _Draft(NamedTuple):
-    """The sheet's `rows`, the config's `settings` with None for what the user must add, and `lines` to print."""
+    """The sheet's `rows`, the config's `settings` with None for what the user must add, and `lines` to print.
+
+    `subject` is the name that the column of subjects has, or would have.
+    """
 
     kind: str
     rows: list[Row]
     settings: dict[str, Any]
     lines: list[str]
+    subject: str = "subject"
+    lab_table: LabTable | None = None
 
 
 def scaffold(folder: Path, options: Options) -> str:
@@ -94,6 +112,7 @@ def _draft(folder: Path, options: Options) -> _Draft:
     scans = bids.scans_in_subject_folders(folder, by_kind[kind]) if kind == "warp" else []
     draft = _bids_draft(folder, scans, options) if scans else _tree_draft(folder, by_kind[kind], kind, options)
     used = {folder / row[column] for row in draft.rows for column in ("path", "affine") if column in row}
+    used |= {folder / draft.settings[key] for key in ("labels", "label_table") if draft.settings.get(key)}
     unused = [path for path in files if path not in used]
     return draft._replace(lines=draft.lines + passed_over(folder, unused, by_kind, kind))
 
@@ -114,22 +133,32 @@ def _choose_kind(folder: Path, by_kind: dict[str, list[Path]], kind: str | None)
 def _tree_draft(folder: Path, files: list[Path], kind: str, options: Options) -> _Draft:
     """Subfolders say what there is to know about the samples."""
     tree = read_tree(folder, files, kind)
+    lab_table, subject = find_lab_table(folder, tree.rows), "subject"
+    if lab_table and lab_table.matches == "subject":  # the join needs one name for the column in both
+        subject = lab_table.key
+        tree = tree.renamed("subject", subject)
     found = sorted({row["group"] for row in tree.rows} - {""})
     settings: dict[str, Any] = {"groups": options.groups} if options.groups else {}
     if kind == "warp":
-        settings = {**ask_atlas(options.labels, options.label_table), "groups": options.groups or ask_groups(found)}
+        atlas = ask_atlas(folder, options.labels, options.label_table)
+        settings = {**atlas, "groups": options.groups or ask_groups(found)}
     lines = [f"Found {len(tree.rows):,} samples of kind {kind}{f' in the groups {listing(found)}' if found else ''}."]
-    lines += _about_levels(tree)
-    if not found:
+    lines += _about_levels(tree, subject)
+    if lab_table:
+        lines.append(
+            f"{lab_table.name} gives {listing(lab_table.variables)} for each {lab_table.key}. To use them, take the # "
+            "off `metadata` in the config."
+        )
+    elif not found:
         lines.append(f"To compare groups, fill in the group column of {folder / 'samples.tsv'}.")
-    return _Draft(kind, tree.rows, settings, lines)
+    return _Draft(kind, tree.rows, settings, lines, subject, lab_table)
 
 
 def _bids_draft(folder: Path, to_any_template: list[bids.Scan], options: Options) -> _Draft:
     space = bids.choose_space(to_any_template, options.space, options.labels)
     scans = bids.one_for_each_scan([scan for scan in to_any_template if scan.space == space])
     rows, about_tables = bids.read_rows(folder, scans)
-    atlas = ask_atlas(options.labels, options.label_table, space)
+    atlas = ask_atlas(folder, options.labels, options.label_table, space)
     if space and (of_labels := bids.space_of_labels(atlas["labels"])) not in ("", space):
         raise InputError(
             f"is in the space {of_labels} by its name, and the transforms lead to {space}. Give labels in that space, "
@@ -161,18 +190,32 @@ def _is_taken(results: Path, folder: Path) -> bool:
 
 
 def _config_text(name: str, draft: _Draft) -> str:
-    kind, has_subject = draft.kind, "subject" in draft.rows[0]
+    kind, has_subject = draft.kind, draft.subject in draft.rows[0]
+    subject = draft.subject if draft.subject == "subject" else _quoted(draft.subject)
     lines = [f"kind: {kind}", "samples: samples.tsv"]
-    lines.append(f"{'' if has_subject else '# '}subject: subject  # the column whose rows are not independent")
+    lines.append(f"{'' if has_subject else '# '}subject: {subject}  # the column whose rows are not independent")
     for key, value in draft.settings.items():
         lines.append(f"{key}: {_quoted(value)}" if value else f"# {key}:  # required: {_REQUIRED_FOR_WARPS[key]}")
-    if "groups" not in draft.settings:
-        lines.append("# groups: [control, treated]  # to test each group against the first")
-    if any("years" in row for row in draft.rows):
-        lines.append("# predictor: years  # for the change in a year, in place of `group` and `groups`")
-    lines += [f"# {hint}" for hint in _STUDY_HINTS + _HINTS[kind]]
+    lines += [f"# {hint}" for hint in _study_hints(draft) + _HINTS[kind]]
     header = "# Input paths are relative to this file; results go to results/ in the folder where you run."
     return "\n".join([header, "datasets:", f"  {_quoted(name)}:", *(f"    {line}" for line in lines), ""])
+
+
+def _study_hints(draft: _Draft) -> list[str]:
+    """Settings to take the # off, with the study's own names where they are known."""
+    table, key = (draft.lab_table.name, draft.lab_table.key) if draft.lab_table else ("variables.xlsx", "sample")
+    hints = [f"metadata: {{table: {_quoted(table)}, key: {_quoted(key)}}}  # further columns for the sheet"]
+    found = sorted({row.get("group", "") for row in draft.rows} - {""})
+    if not found and "group" not in draft.settings:
+        hints.append("group: treatment  # the column to compare, if it is not `group`")
+    if "groups" not in draft.settings:
+        groups = control_first(found) or found or ["control", "treated"]
+        hints.append(f"groups: {_quoted(groups)}  # to test each group against the first")
+    if any("years" in row for row in draft.rows):
+        hints.append("predictor: years  # for the change in a year, in place of `group` and `groups`")
+    elif not found:
+        hints.append("predictor: age  # for a slope, in place of `group` and `groups`")
+    return [*hints, "covariates: [age, sex]  # columns to adjust for"]
 
 
 def _quoted(value: object) -> str:
@@ -189,12 +232,12 @@ def _write_new(path: Path, text: str) -> None:
         raise InputError(message, path.parent) from error
 
 
-def _about_levels(tree: Tree) -> list[str]:
+def _about_levels(tree: Tree, subject: str) -> list[str]:
     if len(tree.levels) < 2:
         return []
     lines = [f"The levels of subfolders became the columns {listing(tree.levels)}."]
-    if "subject" in tree.levels:
-        subjects = sorted({row["subject"] for row in tree.rows})
+    if subject in tree.levels:
+        subjects = sorted({row[subject] for row in tree.rows})
         lines.append(
             f"Tests will count {counted(len(subjects), 'subject')} ({listing(subjects, 4)}). If those are not the "
             "animals or people, change `subject` in the config."
