@@ -1,5 +1,6 @@
 """`morphograph init`."""
 
+import re
 import shutil
 from itertools import product
 
@@ -12,7 +13,7 @@ from morphograph.cli.finding import files_by_kind, files_in
 from morphograph.cli.scaffold import Options, scaffold
 from morphograph.io.sheets import read_sheet
 from morphograph.plan.project import load_project
-from running import COMMAND, call, make_cohort
+from running import COMMAND, call, contents, make_cohort
 
 
 def init(folder, paths):
@@ -40,6 +41,34 @@ def test_every_folder_level_is_a_column_and_one_is_the_subject(tmp_path, pattern
     cells = product(["wt", "ko"], "FM", "123", "12")
     dataset, found = init(tmp_path, [pattern.format(g=g, s=s, a=a, c=c) for g, s, a, c in cells])
     assert (found, dataset.checked.design.count_subjects()) == (columns, subjects)
+
+
+@pytest.mark.parametrize(
+    ("table", "subject"),
+    [
+        ("Mouse ID,weight\n" + "".join(f"{k},{20.5 + k}\n" for k in range(6)), "mouse_id"),
+        ("weight,file\n" + "".join(f"{20.5 + k},{k}{cell}\n" for k in range(6) for cell in "ab"), "subject"),
+    ],
+    ids=["by subject", "by sample"],
+)
+def test_the_hints_join_a_table_that_lies_beside_the_files(tmp_path, table, subject):
+    (tmp_path / "lab notes.csv").write_text(table)
+    (tmp_path / "other.csv").write_text("x,y\nq,r\n")
+    (tmp_path / "broken.xlsx").touch()
+    init(tmp_path, [f"{'wt' if k < 3 else 'ko'}/0{k}/{k}{cell}.swc" for k in range(6) for cell in "ab"])
+    text = re.sub(r"# (metadata|groups):", r"\1:", (tmp_path / "config.yaml").read_text())
+    config = yaml.safe_load(text + "    covariates: [weight]\n")
+    (dataset,) = load_project(config, [tmp_path / "config.yaml"]).datasets.values()
+    design = dataset.checked.design
+    assert (design.subject_column, design.count_subjects(), design.compared) == (subject, 6, ("wt", "ko"))
+    assert design.covariates[0].values[:3] == (20.5, 20.5, 21.5)
+
+
+def test_an_example_overwrites_nothing(tmp_path):
+    (tmp_path / "cells").mkdir()
+    (tmp_path / "cells/mice.tsv").write_text("mine")
+    assert "is there already" in call(COMMAND, "example", "cells", cwd=tmp_path, succeeds=False)
+    assert contents(tmp_path) == {"cells/mice.tsv": b"mine"}
 
 
 def test_init_tells_traces_from_transforms_and_lists_a_cell_once(tmp_path):

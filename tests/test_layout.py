@@ -34,7 +34,7 @@ MAY_USE = {
     "demo": BASE | {"graph"},
     "sources": BASE | {"demo", "plan"},
     "report": BASE | {"graph", "study", "stats", "plan"},
-    "cli": BASE | {"study", "plan", "brain"},  # `init` looks into NIfTI headers
+    "cli": BASE | {"study", "plan", "brain", "demo"},  # `init` looks into NIfTI headers
 }
 MODULES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})
 

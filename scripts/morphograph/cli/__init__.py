@@ -17,13 +17,18 @@ def main() -> None:
     """Run the command line, and exit with its status."""
     parser = _parser()
     options, flags = parser.parse_known_args()
+    if flags and options.command not in ("demo", "run"):
+        parser.error(f"unrecognised arguments: {' '.join(flags)}")
     try:
         if options.command == "init":
             from morphograph.cli.scaffold import Options, scaffold
 
-            if flags:
-                parser.error(f"unrecognised arguments: {' '.join(flags)}")
             print(scaffold(options.folder, Options(*(getattr(options, name) for name in Options._fields))))
+            return
+        if options.command == "example":
+            from morphograph.demo.examples import write_example
+
+            print(write_example(options.study, options.folder or Path(options.study)))
             return
         from morphograph.cli.run import run_workflow
 
@@ -44,6 +49,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("demo", help="analyse synthetic cohorts into results/demo", epilog=_PASSED_ON)
     commands.add_parser("run", help="run the workflow on a config", epilog=_PASSED_ON).add_argument("config", type=Path)
+    example = commands.add_parser("example", help="write the synthetic files of a tutorial, to try `init` and `run` on")
+    example.add_argument("study", choices=["cells", "vessels", "streets", "brains"])
+    example.add_argument("folder", type=Path, nargs="?", help="a new folder; by default named like the study")
     init = commands.add_parser("init", help="write a sample sheet and a config for a folder of files")
     init.add_argument("folder", type=Path)
     init.add_argument("--kind", choices=["swc", "mask", "network", "warp"], help="if the folder holds several kinds")

@@ -21,7 +21,7 @@ LABEL_TABLE = "index\tname\tcompartment\n" + "".join(
 
 
 @cache
-def _template() -> tuple[nibabel.Nifti1Image, Array]:
+def template() -> tuple[nibabel.Nifti1Image, Array]:
     """The density of grey matter, and every voxel's position in millimetres."""
     from nilearn.datasets import GM_MNI152_FILE_PATH
 
@@ -31,7 +31,7 @@ def _template() -> tuple[nibabel.Nifti1Image, Array]:
 
 def write_labels(volume: Path, table: Path) -> None:
     """Upper cortex, lower cortex and deep grey matter, on each side."""
-    grey, positions = _template()
+    grey, positions = template()
     deep = np.linalg.norm((positions - [0, -10, 2]) / [34, 32, 22], axis=-1) < 1
     part = np.select([deep, positions[..., 2] < 10], [3, 2], 1)
     labels = np.where(positions[..., 0] > 0, part + 3, part)
@@ -43,13 +43,25 @@ def write_labels(volume: Path, table: Path) -> None:
 
 def write_sample(path: Path, group: str, rng: np.random.Generator) -> dict[str, int]:
     """A smooth random warp, with the lesion in the `atrophy` group. Returns the subject's further columns."""
-    grey, positions = _template()
-    field = gaussian_filter(rng.normal(size=positions.shape), (2.5, 2.5, 2.5, 0), mode="wrap")
-    field *= 0.6 / field.std()
+    _, positions = template()
+    field = random_field(0.6, rng)
     if group == "atrophy":
         outward = positions - LESION_CENTRE
         field -= SHRINKAGE * outward * np.exp(-np.square(outward / LESION_RADIUS).sum(axis=-1, keepdims=True) / 2)
+    save_warp(field, path)
+    return {"age": int(rng.integers(60, 85))}
+
+
+def random_field(size: float, rng: np.random.Generator) -> Array:
+    """Smooth displacements of the template's voxels, with an SD of `size` millimetres."""
+    _, positions = template()
+    field = gaussian_filter(rng.normal(size=positions.shape), (2.5, 2.5, 2.5, 0), mode="wrap")
+    return field * (size / field.std())
+
+
+def save_warp(field: Array, path: Path) -> None:
+    """Write displacements along RAS as ANTs does, along LPS."""
+    grey, _ = template()
     warp = nibabel.Nifti1Image((field * [-1, -1, 1])[:, :, :, None].astype(np.float32), grey.affine)
     warp.header.set_intent("vector")
     nibabel.save(warp, path)
-    return {"age": int(rng.integers(60, 85))}

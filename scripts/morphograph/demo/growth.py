@@ -11,7 +11,7 @@ class Habit(NamedTuple):
     """Branches have about `steps` unit steps, turn by `wander` a step, and fork by `fork` for `depth` generations."""
 
     depth: int
-    steps: int
+    steps: float
     wander: float
     fork: float
 

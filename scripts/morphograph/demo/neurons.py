@@ -11,15 +11,22 @@ GROUPS = {"stellate": Habit(3, 14, 0.1, 0.6), "tortuous": Habit(3, 14, 0.17, 0.6
 
 
 def write_sample(path: Path, group: str, rng: np.random.Generator) -> None:
-    """A soma with three to five branching dendrites."""
+    """A neuron of the group."""
+    path.write_text(
+        neuron_text(GROUPS[group], rng, stems=int(rng.integers(3, 6)), polarity=1.8 if group == "polar" else 0)
+    )
+
+
+def neuron_text(habit: Habit, rng: np.random.Generator, stems: int, step: float = 3, polarity: float = 0) -> str:
+    """The SWC of a soma with branching dendrites, whose points are `step` apart. `polarity` turns stems towards y."""
     rows = ["# synthetic neuron", "1 1 0 0 0 5 -1"]
-    for _ in range(rng.integers(3, 6)):
-        heading = rng.normal(size=3) + np.array([0, 1.8 if group == "polar" else 0, 0])
+    for _ in range(stems):
+        heading = rng.normal(size=3) + np.array([0, polarity, 0])
         last = {-1: 1}
-        for index, (points, parent, generation) in enumerate(grow(np.zeros(3), heading, GROUPS[group], rng)):
+        for index, (points, parent, generation) in enumerate(grow(np.zeros(3), heading, habit, rng)):
             previous = last[parent]
-            for x, y, z in (3 * points).tolist():
+            for x, y, z in (step * points).tolist():
                 rows.append(f"{len(rows)} 3 {x:.3f} {y:.3f} {z:.3f} {1.5 * 0.75**generation:.3f} {previous}")
                 previous = len(rows) - 1
             last[index] = previous
-    path.write_text("\n".join(rows) + "\n")
+    return "\n".join(rows) + "\n"
