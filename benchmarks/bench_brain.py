@@ -12,7 +12,6 @@ import pandas as pd
 from scipy import ndimage
 
 from builders import save_warp
-from cpu_time import command_seconds, cpu_each, cpu_seconds
 from morphograph import weighted_degree
 from morphograph.arrays import Array
 from morphograph.brain.parcellation import Parcellation, save_volume
@@ -26,7 +25,7 @@ from morphograph.stats.tfce import Neighbourhood
 from morphograph.study.members import Member
 from planning import design_of
 from reference import parcel_distances, similarity
-from timing import DATA, compare, report_python, seconds
+from timing import DATA, clock_seconds, compare, cpu_each, cpu_of_command, cpu_seconds, report_python
 
 SCRATCH = tempfile.TemporaryDirectory()
 LABELS = DATA / "template/labels_1mm.nii.gz"
@@ -48,7 +47,7 @@ def upsampled(source: Path, target: Path) -> Path:
 def one_millimetre() -> tuple[Path, Path]:
     grid, parcels = read_grid(LABELS), Path(SCRATCH.name, "parcels.nii.gz")
     atlas = Atlas(str(LABELS), str(DATA / "template/labels.tsv"))
-    spent = seconds(lambda: save_volume(parcellate_file(atlas, grid, 15)[0], grid, parcels))
+    spent = cpu_seconds(lambda: save_volume(parcellate_file(atlas, grid, 15)[0], grid, parcels))
     print(f"Parcellating the 1 mm template: {spent:.1f} s, {Parcellation(parcels).size} parcels")
     return upsampled(DATA / "oasis1_dementia/files/OAS1_0003_1Warp.nii.gz", Path(SCRATCH.name, "warp.nii.gz")), parcels
 
@@ -70,7 +69,7 @@ def blocked(profiles: Array, metric: str) -> float:
     return (
         len(profiles)
         / 2048
-        * seconds(
+        * cpu_seconds(
             lambda: [
                 similarity(parcel_distances(rows, profiles, metric), TRANSFORMS[metric]).sum(axis=1) for rows in blocks
             ]
@@ -85,21 +84,19 @@ def degrees() -> None:
         thresholds = {"top_percent": 10, "min_weight": 0.9, "nearest": 100}
         for threshold in [{}, *({name: value} for name, value in thresholds.items())]:
             weighted_degree(profiles[:2000], metric, **threshold)
-        dense = seconds(weighted_degree, profiles, metric)
+        dense = cpu_seconds(weighted_degree, profiles, metric)
         compare(f"Dense {metric} degree, against blocked NumPy", dense, blocked(profiles, metric))
         ratios = {
-            name: round(seconds(weighted_degree, profiles, metric, **{name: value}) / dense, 2)
+            name: round(cpu_seconds(weighted_degree, profiles, metric, **{name: value}) / dense, 2)
             for name, value in thresholds.items()
         }
-        print(
-            f"  thresholded over dense: {ratios}; gain from a second thread: "
-            f"{dense / seconds(weighted_degree, profiles, metric, threads=2):.2f}"
-        )
+        one, two = (clock_seconds(weighted_degree, profiles, metric, threads=threads) for threads in (1, 2))
+        print(f"  thresholded over dense: {ratios}; gain from a second thread: {one / two:.2f}")
     rng = np.random.default_rng(0)
     noisy = np.sort(rng.normal(0, 0.2, (90_000, 1)) + rng.normal(0, 0.2, (90_000, 15)), axis=1)
     compare(
         "Dense wasserstein degree, synthetic parcels as wide as the brain's spread",
-        seconds(weighted_degree, noisy),
+        cpu_seconds(weighted_degree, noisy),
         blocked(noisy, "wasserstein"),
     )
 
@@ -112,17 +109,9 @@ def subject() -> None:
         f"from bench_brain import three_degrees\nthree_degrees({str(warp)!r}, {str(parcels)!r})",
     )
     if shutil.which("CreateJacobianDeterminantImage"):
-        command = [
-            "env",
-            "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=1",
-            "CreateJacobianDeterminantImage",
-            3,
-            warp,
-            f"{SCRATCH.name}/ants.nii.gz",
-            1,
-            0,
-        ]
-        rounds = [(cpu_seconds(three_degrees, warp, parcels), command_seconds(*command)) for _ in range(3)]
+        command = ["CreateJacobianDeterminantImage", 3, warp, f"{SCRATCH.name}/ants.nii.gz", 1, 0]
+        one_thread = {"ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "1"}
+        rounds = [(cpu_seconds(three_degrees, warp, parcels), cpu_of_command(*command, **one_thread)) for _ in range(3)]
         compare(
             "Warp to three degrees, against ANTs' Jacobian alone",
             *np.median(rounds, axis=0),
@@ -163,10 +152,10 @@ def tests() -> None:
 
     values, in_patients, covariates = study()
     _, *peer = [  # the first call pays for imports
-        seconds(permuted_ols, in_patients[:, None] * 1.0, values, covariates, n_perm=count, random_state=0)
+        cpu_seconds(permuted_ols, in_patients[:, None] * 1.0, values, covariates, n_perm=count, random_state=0)
         for count in (10, 10, 110)
     ]
-    ours = seconds(engine, values, in_patients, covariates)
+    ours = cpu_seconds(engine, values, in_patients, covariates)
     compare(
         "300 x 90,000, 1,000 permutations, against permuted_ols (from 110)", ours, peer[0] + 9.9 * (peer[1] - peer[0])
     )
@@ -183,12 +172,12 @@ def tfce() -> None:
     noise = rng.standard_normal((parcels.size, 24), np.float32)
     values, in_patients, covariates = (noise + parcels.touching @ noise).T, np.arange(24) < 12, rng.normal(size=(24, 2))
     touching.scores(values[0])
-    ours = seconds(engine, values, in_patients, covariates, touching)
+    ours = cpu_seconds(engine, values, in_patients, covariates, touching)
     inside = parcels.numbers > 0
     masker = NiftiMasker(nibabel.Nifti1Image(inside.astype(np.uint8), parcels.grid.affine)).fit()
     options = {"tfce": True, "masker": masker, "random_state": 0}
     none, two = (
-        seconds(
+        cpu_seconds(
             permuted_ols,
             in_patients[:, None] * 1.0,
             values[:, parcels.numbers[inside] - 1],

@@ -16,7 +16,6 @@ from scipy.spatial.distance import cdist, squareform
 
 import reference
 from builders import polylines
-from cpu_time import cpu_each, cpu_seconds
 from morphograph import ShapeGraph, measure, read_graph, reduce_graph
 from morphograph.arrays import Array
 from morphograph.config.catalogue import REDUCTION_METHODS
@@ -29,7 +28,7 @@ from morphograph.reduction.distances import edge_distances
 from morphograph.stats.cohort import make_cohort
 from morphograph.stats.dendrogram import cut
 from planning import design_of
-from timing import DATA, compare, each, files, report_python, seconds
+from timing import DATA, compare, cpu_each, cpu_seconds, files, report_python
 
 # Descriptors of `extended`, each as a summary of one of NeuroM's features.
 NEUROM: dict[str, tuple[str, Callable[[Any], Any]]] = {
@@ -69,7 +68,9 @@ def features() -> None:
         # Read twice, since a graph caches what is measured on it.
         ours, theirs = ([read_graph(path) for path in files(cohort, stride)] for _ in range(2))
         compare(
-            f"19 features, {cohort}, against NetworkX and PoreSpy", each(measure, ours), each(literal_features, theirs)
+            f"19 features, {cohort}, against NetworkX and PoreSpy",
+            cpu_each(measure, ours),
+            cpu_each(literal_features, theirs),
         )
 
 
@@ -99,7 +100,7 @@ def readers() -> None:
     import osmnx
 
     streets = files("streets_100", 3)
-    compare("GraphML, against osmnx.load_graphml", each(read_graph, streets), each(osmnx.load_graphml, streets))
+    compare("GraphML, against osmnx.load_graphml", cpu_each(read_graph, streets), cpu_each(osmnx.load_graphml, streets))
 
 
 def town(side: int) -> ShapeGraph:
@@ -231,8 +232,8 @@ def grid() -> None:
             predicted = cross_val_predict(model, cohort.values, cohort.groups, cv=paper_folds(cohort, 0))
             same.append((predicted == cohort.groups).mean() == row.accuracy)
 
-        ours = seconds(lambda cohort=cohort, found=found: found.append(paper_grid(cohort, 0)))
-        peer = 4500 * each(point, found[0].sample(90, random_state=0).itertuples())
+        ours = cpu_seconds(lambda cohort=cohort, found=found: found.append(paper_grid(cohort, 0)))
+        peer = 4500 * cpu_each(point, found[0].sample(90, random_state=0).itertuples())
         compare(f"Paper's grid, {name}, against SVC per point (same accuracy at {sum(same)} of 90)", ours, peer)
 
 

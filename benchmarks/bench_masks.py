@@ -1,11 +1,7 @@
 """Masks and line layers against their peers, and how joining grows with its input. All in CPU time, on one core."""
 
-import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,14 +10,15 @@ import numpy as np
 import pyogrio
 import shapely
 import tifffile
+from scipy import ndimage
 
 from morphograph import read_graph
-from morphograph.arrays import Array
+from morphograph.arrays import Array, norms
 from morphograph.graph.join import connect
 from morphograph.graph.normal import normal_form
 from morphograph.graph.skeleton import skeleton_segments
 from morphograph.readers import networks
-from timing import DATA, compare, files
+from timing import DATA, compare, cpu_least, cpu_of_command, files
 
 SKAN = """
 import skan, tifffile
@@ -33,21 +30,23 @@ def read(path):
 OURS = "from morphograph import read_graph as read"
 
 
-def cpu_seconds(work: Callable[[Any], Any], item: Any, repeats: int = 3) -> float:
-    """The least of several runs, so that neither compilation nor a busy neighbour counts."""
-    spent = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work(item)
-        spent.append(time.process_time() - start)
-    return min(spent)
-
-
 def against_skan(title: str, paths: list[Path], repeats: int = 3) -> None:
     peer: dict[str, Any] = {}
     exec(SKAN, peer)
-    times = [[cpu_seconds(read, path, repeats) for read in (read_graph, peer["read"])] for path in paths]
+    times = [[cpu_least(read, path, repeats) for read in (read_graph, peer["read"])] for path in paths]
     compare(f"{title} to graph, against skeletonize and skan", *np.mean(times, axis=0))
+
+
+def tubes(shape: tuple[int, int, int], count: int) -> Array:
+    """A synthetic stack of wandering tubes, with radii from 1.5 to 5 voxels."""
+    rng, mask = np.random.default_rng(0), np.zeros(shape, bool)
+    for radius in rng.uniform(1.5, 5, count):
+        headings = ndimage.gaussian_filter1d(rng.normal(size=(200, 3)), 15, axis=0)
+        path = rng.uniform(0, shape) + np.cumsum(headings / norms(headings)[:, None], axis=0)
+        ball = np.argwhere(np.linalg.norm(np.indices((11, 11, 11)) - 5, axis=0) <= radius) - 5
+        voxels = (np.rint(path).astype(int)[:, None] + ball).reshape(-1, 3)
+        mask[tuple(voxels[((voxels >= 0) & (voxels < shape)).all(axis=1)].T)] = True
+    return mask
 
 
 def masks() -> None:
@@ -56,14 +55,9 @@ def masks() -> None:
     stack = tifffile.imread(files("vessels_3d")[0])
     with tempfile.TemporaryDirectory() as folder:
         tifffile.imwrite(path := Path(folder, "a.tif"), np.pad(stack, [(0, 100), (0, 100), (0, 150)], "symmetric"))
-        against_skan("That stack mirrored to ten times its size", [path], repeats=2)
-
-
-def in_new_process(code: str, **environment: str) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-c", code], env=os.environ | environment, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        against_skan("That stack mirrored to ten times its size", [path])
+        tifffile.imwrite(path, tubes((120, 256, 256), 60).astype(np.uint8))
+        against_skan("Synthetic tubes in 256 x 256 x 120", [path])
 
 
 def dozen() -> None:
@@ -71,7 +65,9 @@ def dozen() -> None:
     loop = f"\nfor path in {list(map(str, files('retina_hrf')[:12]))}: read(path)"
     with tempfile.TemporaryDirectory() as cache:
         for state in ("cold", "warm"):
-            times = (in_new_process(reader + loop, NUMBA_CACHE_DIR=cache) for reader in (OURS, SKAN))
+            times = (
+                cpu_of_command(sys.executable, "-c", reader + loop, NUMBA_CACHE_DIR=cache) for reader in (OURS, SKAN)
+            )
             compare(f"A dozen HRF masks in a new process, {state}, against skeletonize and skan", *times)
 
 
@@ -100,7 +96,7 @@ def write_fragments(path: Path, roots: int, soma_share: float = 0) -> None:
 
 
 def growth(title: str, work: Callable[[Any], Any], small: Any, large: Any) -> None:
-    before, after = cpu_seconds(work, small), cpu_seconds(work, large, repeats=2)
+    before, after = cpu_least(work, small), cpu_least(work, large, repeats=2)
     print(
         f"{title}: {before:.3g} s, then {after:.3g} s, {after / before:.3g} times for ten times the input", flush=True
     )
@@ -137,4 +133,4 @@ def layers() -> None:
             path = Path(folder, f"lines.{ending}")
             pyogrio.raw.write(path, wkb, [], [], crs=meta["crs"], geometry_type="LineString")
             title = f"Belgrade as .{ending} to graph, against pyogrio and shapely's union and merge"
-            compare(title, cpu_seconds(ours, path), cpu_seconds(noded, path))
+            compare(title, cpu_least(ours, path), cpu_least(noded, path))

@@ -1,6 +1,10 @@
-"""What the benchmarks share."""
+"""What the benchmarks share.
+
+Ratios on one core are in CPU seconds, which other work on the machine disturbs less. Whole runs go by the clock.
+"""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -16,17 +20,39 @@ def files(cohort: str, stride: int = 1) -> list[Path]:
     return sorted((DATA / cohort / "files").iterdir())[::stride]
 
 
-def seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    start = time.perf_counter()
+def _cpu_clock() -> float:
+    """Of this process, and of the commands that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def cpu_seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    start = _cpu_clock()
     work(*arguments, **options)
-    return time.perf_counter() - start
+    return _cpu_clock() - start
 
 
-def each(work: Callable[[Any], Any], items: Iterable[Any]) -> float:
+def cpu_least(work: Callable[[Any], Any], item: Any, repeats: int = 3) -> float:
+    """The least of several runs, so that neither compilation nor a busy neighbour counts."""
+    return min(cpu_seconds(work, item) for _ in range(repeats))
+
+
+def cpu_each(work: Callable[[Any], Any], items: Iterable[Any]) -> float:
     """Mean seconds per item, after one call that compiles and imports."""
     first, *rest = items
     work(first)
-    return sum(seconds(work, item) for item in rest) / len(rest)
+    return sum(cpu_seconds(work, item) for item in rest) / len(rest)
+
+
+def cpu_of_command(*command: Any, **environment: str) -> float:
+    words = [*map(str, command)]
+    return cpu_seconds(subprocess.run, words, env=os.environ | environment, check=True, stdout=subprocess.DEVNULL)
+
+
+def clock_seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    start = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - start
 
 
 def compare(title: str, ours: float, peer: float) -> None:
