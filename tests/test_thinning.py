@@ -1,14 +1,17 @@
-"""Skeletons, their links and their radii against scikit-image, skan and SciPy."""
+"""Skeletons, their links, radii, objects and territories against scikit-image, skan and SciPy."""
 
 import numpy as np
 import pytest
 import tifffile
 from scipy import ndimage, sparse
+from scipy.spatial import KDTree
 from skan.csr import skeleton_to_csgraph
 from skimage.morphology import skeletonize
 
 from morphograph.graph.pixels import Canvas, links_between, radii_at
-from morphograph.graph.thinning import thinned
+from morphograph.graph.runs import Objects
+from morphograph.graph.territories import territories
+from morphograph.graph.thinning import thin
 
 STAIR = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1]], bool)
 SHAPES = [(90, 70), (2, 40), (1, 9), (18, 21, 16), (2, 15, 12), (1, 25, 20), (14, 1, 17)]
@@ -22,8 +25,10 @@ def blobs(shape, seed):
 
 
 def skeleton_of(mask):
-    canvas = thinned(mask)
-    return canvas.pixels(np.flatnonzero(canvas.flat))
+    canvas = Canvas.of(mask)
+    cells = thin(canvas, np.flatnonzero(canvas.flat))
+    assert np.array_equal(cells, np.flatnonzero(canvas.flat))
+    return canvas.pixels(cells)
 
 
 def plain_skeleton(mask):
@@ -71,7 +76,14 @@ def test_links_are_those_of_skan(shape, seed):
 
 
 @pytest.mark.parametrize(
-    ("shape", "spacing"), [((70, 90), (1, 1)), ((70, 90), (1, 1.7)), ((20, 9, 24), (1, 1, 1)), ((9, 9, 9), (3, 1, 1))]
+    ("shape", "spacing"),
+    [
+        ((70, 90), (1, 1)),
+        ((70, 90), (1, 1.7)),
+        ((20, 9, 24), (1, 1, 1)),
+        ((9, 9, 9), (3, 1, 1)),
+        ((3, 70, 40), (50, 1, 1)),
+    ],
 )
 def test_radii_are_the_distance_transform(shape, spacing):
     deep = np.ones(shape, bool)
@@ -79,3 +91,31 @@ def test_radii_are_the_distance_transform(shape, spacing):
     for mask in (blobs(shape, 1), blobs(shape, 3), deep):
         expected = ndimage.distance_transform_edt(mask, sampling=spacing)[mask]
         assert radii_at(mask, np.argwhere(mask), np.array(spacing, float)) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(18, 21, 16), (1, 25, 20), (14, 9, 1)])
+def test_objects_are_those_of_scipy(shape):
+    for seed in range(8):
+        mask = blobs(shape, seed) & blobs(shape, seed + 8) & blobs(shape, seed + 16)
+        canvas, (expected, count) = Canvas.of(mask), ndimage.label(mask, np.ones((3, 3, 3)))
+        objects = Objects.of(canvas, np.flatnonzero(canvas.flat))
+        labels = objects.labels_at(np.argwhere(mask))
+        assert np.array_equal(np.unique(labels, return_inverse=True)[1] + 1, expected[mask])
+        assert np.array_equal(objects.voxels_of(np.unique(labels)[::2]), np.argwhere(expected % 2))
+        assert len(np.unique(labels)) == count
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (2.3, 1, 1.05)])
+@pytest.mark.parametrize("shape", [(37, 22, 45), (1, 3, 2), (2, 70, 9)])
+def test_territories_are_those_of_a_k_d_tree(shape, spacing):
+    rng, mask, spacing = np.random.default_rng(0), blobs(shape, 2), np.array(spacing, float)
+    tree = KDTree(rng.integers(0, shape, (60, 3)) * spacing)  # on the grid, so that many voxels are tied
+    gaps, owners = tree.query(np.argwhere(mask) * spacing)
+    for is_wanted in (None, rng.random(60) < 0.1):
+        found = territories(mask, spacing, tree, is_wanted)
+        places = np.searchsorted(np.flatnonzero(mask), found.cells)
+        assert np.array_equal(found.owners, owners[places])
+        assert found.gaps == pytest.approx(gaps[places])
+        needed = np.arange(len(owners)) if is_wanted is None else np.flatnonzero(is_wanted[owners])
+        assert np.isin(needed, places).all()
+        assert len(np.unique(places)) == len(places)

@@ -45,16 +45,27 @@ class Canvas(NamedTuple):
 
     def pixels(self, cells: Array) -> Array:
         """Rows of indices into the mask."""
-        return np.column_stack(np.unravel_index(cells, self.shape)) - self.margin
+        return indices_of(cells, self.shape) - self.margin
 
 
 def _strides(shape: tuple[int, ...]) -> Array:
     return np.cumprod([1, *shape[:0:-1]])[::-1]
 
 
+def indices_of(cells: Array, shape: tuple[int, ...]) -> Array:
+    """A row of indices for each place in a flattened array: `np.unravel_index`, but with NumPy's fast division."""
+    indices = np.empty((len(cells), len(shape)), np.int64)
+    for axis in range(len(shape) - 1, 0, -1):
+        rest = cells // shape[axis]
+        indices[:, axis] = cells - rest * shape[axis]
+        cells = rest
+    indices[:, 0] = cells
+    return indices
+
+
 def where(mask: Array) -> Array:
     """The indices of the true pixels, a row for each: `np.argwhere`, but faster on a large array."""
-    return np.column_stack(np.unravel_index(np.flatnonzero(mask), mask.shape))
+    return indices_of(np.flatnonzero(mask), mask.shape)
 
 
 def tree_of(points: Array) -> KDTree:
@@ -69,11 +80,21 @@ def steps_around(dim: int) -> Array:
 
 
 @cache
-def steps_within(radius: int, dim: int) -> Array:
-    """All steps that are no longer than `radius`, from the shortest."""
-    steps = where(np.ones((2 * radius + 1,) * dim, bool)) - radius
+def steps_within(radius: int, dim: int, axes: tuple[int, ...]) -> tuple[Array, Array]:
+    """All steps along some of `dim` axes that are no longer than `radius`, from the shortest, and their lengths."""
+    reach = np.where(np.isin(range(dim), axes), radius, 0)
+    steps = where(np.ones(2 * reach + 1, bool)) - reach
     lengths = norms(steps)
-    return steps[np.argsort(lengths, kind="stable")[: np.count_nonzero(lengths <= radius)]]
+    order = np.argsort(lengths, kind="stable")[: np.count_nonzero(lengths <= radius)]
+    return steps[order], lengths[order]
+
+
+@njit(cache=True)
+def clear_around(flat: Array, cells: Array, offsets: Array) -> None:
+    """Make background of all that lies at one of the `offsets` from one of the `cells`."""
+    for cell in cells:
+        for offset in offsets:
+            flat[np.uint64(cell + offset)] = False
 
 
 def shore_of(mask: Array) -> Array:
@@ -90,10 +111,13 @@ def shore_of(mask: Array) -> Array:
 def radii_at(mask: Array, pixels: Array, spacing: Array) -> Array:
     """The distance from each of the object's `pixels` to the background. What lies outside the image is not that."""
     radii = np.full(len(pixels), np.nan)
-    if (spacing == 1).all():
-        steps, strides = steps_within(_SEARCH_RADIUS[mask.ndim], mask.ndim), _strides(mask.shape)
-        shape = np.array(mask.shape)
-        _search_outwards(mask.ravel(), shape, pixels, pixels @ strides, steps, steps @ strides, norms(steps), radii)
+    axes = tuple(np.flatnonzero(spacing == 1).tolist())
+    # Along any other axis, a single step must lead beyond the search.
+    if len(axes) in _SEARCH_RADIUS and (np.delete(spacing, axes) > _SEARCH_RADIUS[len(axes)]).all():
+        steps, lengths = steps_within(_SEARCH_RADIUS[len(axes)], mask.ndim, axes)
+        strides = _strides(mask.shape)
+        offsets = steps @ strides
+        _search_outwards(mask.ravel(), np.array(mask.shape), pixels, pixels @ strides, steps, offsets, lengths, radii)
     unknown = np.isnan(radii)
     if unknown.any():
         radii[unknown], _ = tree_of(shore_of(mask) * spacing).query(pixels[unknown] * spacing)

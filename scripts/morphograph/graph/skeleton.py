@@ -3,16 +3,26 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 
 from morphograph.arrays import Array, group_means, norms
 from morphograph.errors import check_limit
 from morphograph.graph.normal import Segments, component_labels, normal_form, spanning_links, to_segments
 from morphograph.graph.peeling import centre_lines
-from morphograph.graph.pixels import Canvas, links_between, radii_at, shore_of, steps_within, tree_of, where
+from morphograph.graph.pixels import (
+    Canvas,
+    clear_around,
+    links_between,
+    radii_at,
+    shore_of,
+    steps_within,
+    tree_of,
+    where,
+)
+from morphograph.graph.runs import Objects
 from morphograph.graph.sections import links_between_sections, within_slices, without_grazing_loops, without_terraces
 from morphograph.graph.shape import ShapeGraph
-from morphograph.graph.thinning import thinned
+from morphograph.graph.territories import territories
+from morphograph.graph.thinning import thin
 from morphograph.graph.tips import with_centred_tips
 
 MAX_SKELETON_PIXELS = 5_000_000
@@ -40,7 +50,8 @@ def skeleton_segments(mask: Array, spacing: Array, min_pixels: int, max_gap: flo
     A line that slips between coarse slices is followed across gaps of up to `max_gap`.
     """
     if mask.ndim == 2:
-        pixels, links = _linked(thinned(mask))
+        canvas = Canvas.of(mask)
+        pixels, links = _linked(canvas, thin(canvas, np.flatnonzero(canvas.flat)))
     elif _is_anisotropic(spacing) and len(shore_of(mask)) < _BARE_LINE_SHORE * np.count_nonzero(mask):
         pixels, links = _peel(mask, spacing, min_pixels, max_gap)
     else:
@@ -57,27 +68,28 @@ def refined_in_3d(segments: Segments, mask: Array, spacing: Array) -> Segments:
     """Undo what coarse slices do to the skeleton of a stack, and put its tips where the tubes end."""
     if _is_anisotropic(spacing):
         segments = without_terraces(without_grazing_loops(segments, spacing), spacing)
-    return with_centred_tips(segments, where(mask), shore_of(mask), spacing)
+    return with_centred_tips(segments, mask, spacing)
 
 
 def _peel(mask: Array, spacing: Array, min_pixels: int = 0, max_gap: float = 0) -> tuple[Array, Array]:
     """A skeleton by true depth, and its links. It is slower than thinning, but suits voxels of any shape."""
     check_limit(np.count_nonzero(mask), MAX_PEELED_VOXELS, "object voxels", "Crop or downsample it.")
-    voxels, apart, shore = where(mask), within_slices(spacing), shore_of(mask) * spacing
-    half_widths, _ = tree_of(shore / spacing * apart).query(voxels * apart)
+    voxels = where(mask)
+    half_widths = radii_at(mask, voxels, within_slices(spacing))
     if max_gap:
         added = np.unique(links_between_sections(mask, voxels, half_widths, spacing, min_pixels, max_gap), axis=0)
         added = added[~mask[tuple(added.T)]]
         voxels, half_widths = np.concatenate([voxels, added]), np.append(half_widths, np.zeros(len(added)))
-    radii = np.maximum(tree_of(shore).query(voxels * spacing)[0], spacing.min())
+    radii = np.maximum(radii_at(mask, voxels, spacing), spacing.min())
     # Coarse slices give many voxels one radius. The width within the slice tells which of them are central.
     depths = radii + half_widths
     lines = centre_lines(voxels, spacing, radii, depths)
 
     core = Canvas.blank(mask.shape)
-    core.flat[core.cells(voxels[lines.core])] = True
     in_scan_order = lines.core[np.lexsort(voxels[lines.core].T[::-1])]
-    used, links = np.unique(np.concatenate([lines.links, in_scan_order[_linked(core)[1]]]), return_inverse=True)
+    cells = core.cells(voxels[in_scan_order])
+    core.flat[cells] = True
+    used, links = np.unique(np.concatenate([lines.links, in_scan_order[_linked(core, cells)[1]]]), return_inverse=True)
     _check_size(len(used))
     return voxels[used], links.reshape(-1, 2)
 
@@ -86,48 +98,51 @@ def _check_size(pixels: int) -> None:
     check_limit(pixels, MAX_SKELETON_PIXELS, "skeleton pixels", "Crop it, or remove its noise.")
 
 
-def _linked(skeleton: Canvas) -> tuple[Array, Array]:
-    """The skeleton's pixels, and the links between those that touch."""
-    cells = np.flatnonzero(skeleton.flat)
+def _linked(skeleton: Canvas, cells: Array) -> tuple[Array, Array]:
+    """The pixels of the skeleton's sorted `cells`, and the links between those that touch."""
     _check_size(len(cells))
     return skeleton.pixels(cells), links_between(skeleton, cells)
 
 
 def _thin_in_3d(mask: Array, spacing: Array) -> tuple[Array, Array]:
     """3D thinning can eat a bar of even width whole. Such objects are peeled instead."""
-    voxels, links = _linked(thinned(mask))
-    objects, count = ndimage.label(mask, np.ones((3, 3, 3)))
-    is_lost = np.zeros(count + 1, bool)
-    is_lost[_lost_objects(mask, objects, voxels, spacing)] = True
-    if not is_lost.any():
+    canvas = Canvas.of(mask)
+    cells = np.flatnonzero(canvas.flat)
+    objects = Objects.of(canvas, cells)
+    voxels, links = _linked(canvas, thin(canvas, cells))
+    lost = _lost_objects(mask, objects, voxels, spacing)
+    if not len(lost):
         return voxels, links
-    kept_links = links[~is_lost[_labels_at(objects, voxels[links[:, 0]])]]
-    new_voxels, new_links = _peel(is_lost[objects], spacing)
+    kept_links = links[~np.isin(objects.labels_at(voxels), lost)[links[:, 0]]]
+    lost_mask = np.zeros(mask.shape, bool)
+    lost_mask[tuple(objects.voxels_of(lost).T)] = True
+    new_voxels, new_links = _peel(lost_mask, spacing)
     return np.concatenate([voxels, new_voxels]), np.concatenate([kept_links, new_links + len(voxels)])
 
 
-def _labels_at(objects: Array, voxels: Array) -> Array:
-    return objects[tuple(voxels.T)]
-
-
-def _lost_objects(mask: Array, objects: Array, skeleton: Array, spacing: Array) -> Array:
+def _lost_objects(mask: Array, objects: Objects, skeleton: Array, spacing: Array) -> Array:
     """The labels of objects with a voxel that is far from the skeleton, or nearest to another object's skeleton."""
-    stride = max(np.count_nonzero(mask) // _SAMPLED_VOXELS, 1)
-    voxels = where(mask)[::stride]
+    sample = _thinly_sampled(mask)
     if not len(skeleton):
-        return np.unique(_labels_at(objects, voxels))
-    within_slack = Canvas.blank(mask.shape, margin=_LOST_SLACK)
-    cells = within_slack.cells(skeleton)
-    for offset in within_slack.offsets(steps_within(_LOST_SLACK, 3)):
-        within_slack.flat[cells + offset] = True
-    voxels = voxels[~within_slack.flat[within_slack.cells(voxels)]]
-
-    labels = _labels_at(objects, voxels)
-    gap, nearest = tree_of(skeleton).query(voxels)
+        return np.unique(objects.labels_at(where(sample)))
+    beyond = Canvas.of(sample, margin=_LOST_SLACK)
+    slack, _ = steps_within(_LOST_SLACK, 3, (0, 1, 2))
+    clear_around(beyond.flat, beyond.cells(skeleton), beyond.offsets(slack))
+    cells, nearest, gaps = territories(beyond.flat.reshape(beyond.shape), np.ones(3), tree_of(skeleton + beyond.margin))
+    labels = objects.labels_at(beyond.pixels(cells))
     radii = radii_at(mask, skeleton, spacing) / spacing.min()
-    far = gap > _LOST_RADII * radii[nearest] + _LOST_SLACK
-    astray = _labels_at(objects, skeleton)[nearest] != labels
+    far = gaps > _LOST_RADII * radii[nearest] + _LOST_SLACK
+    astray = objects.labels_at(skeleton)[nearest] != labels
     return np.unique(labels[far | astray])
+
+
+def _thinly_sampled(mask: Array) -> Array:
+    stride = np.count_nonzero(mask) // _SAMPLED_VOXELS
+    if stride <= 1:
+        return mask
+    sample = np.zeros(mask.shape, bool)
+    sample.flat[np.flatnonzero(mask)[::stride]] = True
+    return sample
 
 
 def tidy_junctions(segments: Segments, pixel: float) -> Segments:

@@ -9,6 +9,7 @@ from itertools import cycle
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from morphograph.arrays import Array
 from morphograph.graph.pixels import Canvas, steps_around
@@ -49,27 +50,28 @@ _BITS = 1 << np.arange(len(_CUBE))
 _CENTRE = int(_BITS[len(_CUBE) // 2])
 _SHIFTS = (9, 3, 1)
 _CAN_RISE, _CAN_FALL = (_CUBE.T < 1) @ _BITS, (_CUBE.T > -1) @ _BITS
-# Each neighbour stands for a face, edge or corner of the voxel. These are the neighbours that touch that part, and
-# its sign in the Euler characteristic.
-_TOUCHING_PART = ((steps_around(3)[:, None] == _CUBE) | (_CUBE == 0)).all(axis=2) @ _BITS
-_SIGN_OF_PART = np.where(np.abs(steps_around(3)).sum(axis=1) == 2, -1, 1)
+# Each neighbour stands for a face, edge or corner of the voxel.
+_FACES, _EDGES, _CORNERS = (int((np.abs(_CUBE).sum(axis=1) == away) @ _BITS) for away in (1, 2, 3))
+# While a stack is thinned, each cell holds three bits: for the voxel before it along x, its own, and the next.
+_BEFORE, _OWN, _NEXT = 1, 2, 4
 
 
-def thinned(mask: Array) -> Canvas:
-    """The skeleton of a 2D or 3D mask. In 2D, stairs are narrowed first."""
-    canvas = Canvas.of(mask)
-    (_thin_image if mask.ndim == 2 else _thin_stack)(canvas)
-    return canvas
+def thin(canvas: Canvas, cells: Array) -> Array:
+    """Thin a 2D or 3D mask in place, and return the cells of its skeleton. In 2D, stairs are narrowed first.
+
+    `cells` are all the true cells of the canvas, sorted. They are overwritten.
+    """
+    return (_thin_image if len(canvas.shape) == 2 else _thin_stack)(canvas, cells)
 
 
-def _thin_image(canvas: Canvas) -> None:
-    queue = np.flatnonzero(canvas.flat)
+def _thin_image(canvas: Canvas, queue: Array) -> Array:
     count, doomed = len(queue), np.empty_like(queue)
     states, around = canvas.flat.view(np.uint8), tuple(canvas.offsets(steps_around(2)).tolist())
     count = _sweep_image(states, around, queue, count, doomed, int(_Pass.STAIRS))
     passes = cycle([_Pass.FIRST, _Pass.SECOND])
     while count:
         count = _sweep_image(states, around, queue, count, doomed, int(next(passes)))
+    return np.flatnonzero(canvas.flat)
 
 
 @njit(cache=True)
@@ -104,57 +106,102 @@ def _sweep_image(states: Array, around: tuple[int, ...], queue: Array, count: in
     return n_queued
 
 
-def _thin_stack(canvas: Canvas) -> None:
-    cells, cube = np.flatnonzero(canvas.flat), canvas.offsets(_CUBE)
+def _thin_stack(canvas: Canvas, cells: Array) -> Array:
+    states = canvas.flat.view(np.uint8)
+    rows = tuple(canvas.offsets(_CUBE[_CUBE[:, 2] == 0]).tolist())
     is_one_slice = canvas.shape[0] == 1 + 2 * canvas.margin
     sides = canvas.offsets(_SIDES[_SIDES[:, 0] == 0] if is_one_slice else _SIDES)
-    candidates = np.empty_like(cells)
-    while sum(_sweep_stack(canvas.flat, cube, cells, side, candidates) for side in sides):
-        cells = cells[canvas.flat[cells]]
+    _encode_rows(states, cells)
+    count, idle_sweeps, candidates = len(cells), 0, np.empty_like(cells)
+    for side in cycle(sides):
+        count, n_removed = _sweep_stack(states, rows, cells, count, side, candidates)
+        idle_sweeps = 0 if n_removed else idle_sweeps + 1
+        if idle_sweeps == len(sides):
+            break
+    skeleton = cells[:count]
+    states[skeleton - 1] = states[skeleton + 1] = 0
+    canvas.flat[skeleton] = True
+    return skeleton
 
 
 @njit(cache=True)
-def _sweep_stack(flat: Array, cube: Array, cells: Array, side: int, candidates: Array) -> int:
-    """Remove the voxels open to one side that are no tips and that the topology can spare. Returns how many went."""
-    n_candidates = n_removed = 0
+def _encode_rows(states: Array, cells: Array) -> None:
     for cell in cells:
-        if flat[cell] and not flat[cell + side]:
-            neighbours = _neighbours(flat, cube, cell)
-            has_several = neighbours & (neighbours - 1)
-            if has_several and _contact_characteristic(neighbours) == 1 and _hang_together(neighbours):
-                candidates[n_candidates] = cell
-                n_candidates += 1
-    for place in range(n_candidates):
-        if _hang_together(_neighbours(flat, cube, candidates[place])):
-            flat[candidates[place]] = False
-            n_removed += 1
-    return n_removed
+        states[cell] = 0
+    for cell in cells:
+        states[cell - 1] |= _NEXT
+        states[cell] |= _OWN
+        states[cell + 1] |= _BEFORE
 
 
 @njit(cache=True)
-def _neighbours(flat: Array, cube: Array, cell: int) -> int:
+def _sweep_stack(
+    states: Array, rows: tuple[int, ...], cells: Array, count: int, side: int, candidates: Array
+) -> tuple[int, int]:
+    """Remove the voxels open to one side that are no tips and that the topology can spare.
+
+    Those of the first `count` cells that were left move to the front. Returns their number, and how many now went.
+    """
+    n_left = n_open = n_candidates = n_removed = 0
+    for place in range(count):
+        cell = cells[np.uint64(n_left)] = candidates[np.uint64(n_open)] = cells[place]
+        is_left = (states[np.uint64(cell)] & _OWN) != 0
+        n_left += is_left
+        n_open += is_left & ((states[np.uint64(cell + side)] & _OWN) == 0)
+    for place in range(n_open):
+        cell = candidates[np.uint64(n_candidates)] = candidates[place]
+        neighbours = _neighbours(states, rows, cell)
+        has_several = (neighbours & (neighbours - 1)) != 0
+        n_candidates += has_several & (_contact_characteristic(neighbours) == 1) and _hang_together(neighbours)
+    for place in range(n_candidates):
+        cell = candidates[place]
+        if _hang_together(_neighbours(states, rows, cell)):
+            states[np.uint64(cell - 1)] ^= _NEXT
+            states[np.uint64(cell)] ^= _OWN
+            states[np.uint64(cell + 1)] ^= _BEFORE
+            n_removed += 1
+    return n_left, n_removed
+
+
+@register_jitable
+def _neighbours(states: Array, rows: tuple[int, ...], cell: int) -> int:
     members = 0
-    for k in range(len(_BITS)):
-        members |= flat[np.uint64(cell + cube[k])] << k
+    for k in range(len(rows)):
+        members |= states[np.uint64(cell + rows[k])] << 3 * k
     return members & ~_CENTRE
 
 
-@njit(cache=True)
+@register_jitable
 def _contact_characteristic(neighbours: int) -> int:
     """The Euler characteristic of where the voxel meets its neighbours. If 1, the object's is the same without it."""
-    total = 0
-    for part in range(len(_SIGN_OF_PART)):
-        total += _SIGN_OF_PART[part] * ((neighbours & _TOUCHING_PART[part]) != 0)
-    return total
+    touched = neighbours
+    for axis in range(len(_SHIFTS)):  # whatever touches a face touches its edges, and an edge its corners
+        central = touched & _CAN_RISE[axis] & _CAN_FALL[axis]
+        touched |= central << _SHIFTS[axis] | central >> _SHIFTS[axis]
+    return _size(touched & (_FACES | _CORNERS)) - _size(touched & _EDGES)
 
 
-@njit(cache=True)
+@register_jitable
+def _size(members: int) -> int:
+    """The compiler makes one instruction of this."""
+    size = 0
+    while members:
+        members &= members - 1
+        size += 1
+    return size
+
+
+@register_jitable
 def _hang_together(neighbours: int) -> bool:
-    """Whether all are reached from the lowest of them."""
-    reached, before = neighbours & -neighbours, 0
+    """Whether all are reached from one of them. From a face, that takes the fewest steps."""
+    seeds = neighbours & _FACES or neighbours
+    reached, before = seeds & -seeds, 0
     while reached != before:
         before = reached
-        for axis in range(len(_SHIFTS)):
-            reached |= (reached & _CAN_RISE[axis]) << _SHIFTS[axis] | (reached & _CAN_FALL[axis]) >> _SHIFTS[axis]
-        reached &= neighbours
+        for _ in range(2):  # nearly always enough, so the processor can predict the loop
+            for axis in range(len(_SHIFTS)):
+                reached |= (reached & _CAN_RISE[axis]) << _SHIFTS[axis] | (reached & _CAN_FALL[axis]) >> _SHIFTS[axis]
+            reached &= neighbours
+        if reached == neighbours:
+            break
     return reached == neighbours
