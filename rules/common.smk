@@ -5,9 +5,6 @@ from morphograph.plan.steps.cohort import GATHERED_TABLES
 
 plan = Binding(workflow, config, checkpoints)
 
-# Jobs spread their own work over their threads. Threaded BLAS would make the last digits depend on the core count.
-shell.prefix("set -euo pipefail; export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1; ")
-
 
 wildcard_constraints:
     dataset=r"[^/]+",

@@ -3,14 +3,16 @@
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
 from snakemake.settings.types import DeploymentMethod
+from snakemake.shell import shell
 
 from morphograph.errors import InputError
+from morphograph.plan import warm
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.jobs import Job, Output
 from morphograph.plan.outcome import outcome
@@ -20,6 +22,11 @@ from morphograph.plan.run import Run
 from morphograph.plan.steps import STEPS, log_of, name_pattern
 
 Function = Callable[..., Any]
+JOB_VARIABLES = {
+    # Jobs spread their own work over their threads. Threaded BLAS would make the last digits depend on the core count.
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+    "POT_BACKEND_DISABLE_PYTORCH": "1",  # or POT spends seconds on importing it, where it is installed
+}
 
 
 class RefusedError(WorkflowError):  # type: ignore[misc, unused-ignore]
@@ -46,6 +53,8 @@ class Binding:
     def __init__(self, workflow: Any, config: dict[str, Any], checkpoints: Any) -> None:
         self.workflow, self.checkpoints = workflow, checkpoints
         self._verdicts: dict[Job, bool] = {}
+        self._warm: warm.WarmStart | None = None
+        _start_jobs_with()
         with_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
         with _refusals():
             self.project = load_project(config, workflow.configfiles, with_conda)
@@ -151,9 +160,16 @@ class Binding:
             raise WorkflowError(f"This Snakemake would skip the outdated job {skipped[0]}. Nothing was changed.")
         with _refusals():
             self.run.start()
+        shares_our_python = self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method
+        if shares_our_python and warm.IS_SUPPORTED:
+            with suppress(OSError):  # with no room for a socket, each job imports for itself
+                self._warm = warm.WarmStart(self.run.modules_needed(), JOB_VARIABLES)
+                _start_jobs_with(self._warm.wrapper)
 
     def end(self, succeeded: bool) -> None:
         """For `onsuccess` and `onerror`. The command prints the outcome itself, after its progress bar."""
+        if self._warm:
+            self._warm.stop()
         if succeeded:
             self.run.finish()
         if "morphograph" not in self.workflow.output_settings.log_handler_settings:
@@ -168,6 +184,12 @@ class Binding:
         """The findings, or what went wrong, for every dataset."""
         texts = (outcome(name, dataset.folder, interrupted) for name, dataset in self.project.datasets.items())
         return "\n".join(filter(None, texts))
+
+
+def _start_jobs_with(wrapper: str = "") -> None:
+    variables = " ".join(f"{name}={value}" for name, value in JOB_VARIABLES.items())
+    prefix = f"set -euo pipefail; export {variables}; {wrapper}"
+    shell.prefix(prefix.replace("{", "{{").replace("}", "}}"))
 
 
 def _paths(files: Any) -> str | list[str]:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from morphograph.plan.steps import STEPS
 _ROOT = PACKAGE / "__init__.py"
 # An import statement, on one line or within parentheses. Parsing whole files would take ten times as long.
 _IMPORT = re.compile(r"^[ \t]*((?:from|import) morphograph\b(?:[^\n(#]*\([^)]*\)|[^\n#]*))", re.MULTILINE)
+_ANY_IMPORT = re.compile(r"^[ \t]*(?:from|import) (\w+)", re.MULTILINE)
 _ANTS = WORKFLOW / "envs" / "ants.yaml"
 
 
@@ -26,14 +27,37 @@ def code_files(step: str, modules: Sequence[str] = ()) -> set[Path]:
     if step == "register_image":
         # Hours of work, which only the call to ANTs and its version can change.
         return {PACKAGE / "brain" / "registration.py", _ANTS}
-    pending = [WORKFLOW / "scripts" / STEPS[step].track / f"{step}.py"]
-    pending += [file for module in modules for file in _files_of(f"morphograph.{module}")]
-    reached = set()
+    return _reached(step, modules, _needs) | set(_ANTS.parent.glob("*.yaml")) - {_ANTS}
+
+
+@cache
+def libraries(step: str, modules: tuple[str, ...] = ()) -> set[str]:
+    """The top-level packages that the job's own code imports, without those that they import in turn."""
+    return {name for file in _reached(step, modules, _imports) for name in _ANY_IMPORT.findall(_source(file))}
+
+
+def first_imports(step: str, modules: Sequence[str] = ()) -> list[str]:
+    """The modules of morphograph that the step's script imports, and `modules`, by their full names."""
+    files = [*_imports(_script(step)), *_files_named(modules)]
+    stems = (file.relative_to(PACKAGE.parent).with_suffix("") for file in files)
+    return [".".join(stem.parts).removesuffix(".__init__") for stem in stems]
+
+
+def _script(step: str) -> Path:
+    return WORKFLOW / "scripts" / STEPS[step].track / f"{step}.py"
+
+
+def _files_named(modules: Sequence[str]) -> list[Path]:
+    return [file for module in modules for file in _files_of(f"morphograph.{module}")]
+
+
+def _reached(step: str, modules: Sequence[str], follow: Callable[[Path], list[Path]]) -> set[Path]:
+    pending, reached = [_script(step), *_files_named(modules)], set()
     while pending:
         if (file := pending.pop()) not in reached:
             reached.add(file)
-            pending += _needs(file)
-    return reached | set(_ANTS.parent.glob("*.yaml")) - {_ANTS}
+            pending += follow(file)
+    return reached
 
 
 @cache
@@ -42,11 +66,19 @@ def _hash(file: Path) -> str:
 
 
 @cache
+def _source(file: Path) -> str:
+    """Empty for a resource, and for the root, which imports the public names on first use only."""
+    return file.read_text(encoding="utf-8") if file.suffix == ".py" and file != _ROOT else ""
+
+
+@cache
+def _imports(file: Path) -> list[Path]:
+    return [path for module in imported_modules(_source(file)) for path in _files_of(module)]
+
+
+@cache
 def _needs(file: Path) -> list[Path]:
-    if file.suffix != ".py" or file == _ROOT:  # the root imports the public names on first use only
-        return []
-    text = file.read_text(encoding="utf-8")
-    needed = [path for module in imported_modules(text) for path in _files_of(module)]
+    text, needed = _source(file), list(_imports(file))
     if "import_module(" in text:  # it loads its siblings by name, so it may need any of them
         needed += file.parent.glob("*.py")
     for name in re.findall(r'RESOURCES / "([\w.]+)"', text):

@@ -162,6 +162,7 @@ class GraphDataset(Dataset):
                 "read_graphs",
                 {"batch": batch},
                 params=told | {"members": members},
+                modules=["readers.mask"] if self.settings.kind == "mask" else [],
                 megabytes=megabytes(members),
             )
             for batch, members in batches.items()

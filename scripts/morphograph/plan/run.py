@@ -10,6 +10,7 @@ from morphograph.config.schema import as_written
 from morphograph.errors import DISK_FULL, InputError
 from morphograph.io.files import InputFile, digest
 from morphograph.plan import first_release, locks
+from morphograph.plan.code import first_imports, libraries
 from morphograph.plan.currency import Currency
 from morphograph.plan.dataset import Dataset
 from morphograph.plan.fingerprints import Fingerprints, InputHashes, plain
@@ -162,9 +163,14 @@ class Run:
         """What the job's script is handed."""
         gate = self.fingerprints.of(job.gate.job) if job.gate else ""
         params = _with_paths(dict(job.params))
-        return Task(
-            str(job.folder), job.name, self.fingerprints.of(job), gate, job.declared, dict(job.wildcards), params
-        )
+        fingerprint, used = self.fingerprints.of(job), libraries(job.step, tuple(job.modules))
+        return Task(str(job.folder), job.name, fingerprint, gate, job.declared, dict(job.wildcards), params, used)
+
+    def modules_needed(self) -> list[str]:
+        """What the jobs that must run will import, in the order of their need."""
+        jobs = (job for dataset in self.project.datasets.values() for job in self._known_jobs(dataset))
+        kinds = dict.fromkeys((job.step, tuple(job.modules)) for job in jobs if self.currency.must_run(job))
+        return list(dict.fromkeys(name for step, modules in kinds for name in first_imports(step, modules)))
 
 
 def _inputs_of(dataset: Dataset) -> list[InputFile]:

@@ -8,7 +8,7 @@ import resource
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -40,7 +40,7 @@ _Value = TypeVar("_Value")
 class Task(NamedTuple):
     """What Snakemake hands to a script. `gate` is the design's fingerprint, for a job that has one.
 
-    `keys` are the job's wildcards, and `declared` the files that its rule names.
+    `keys` are the job's wildcards, `declared` the files that its rule names, and `libraries` what its code imports.
     """
 
     folder: str
@@ -50,6 +50,7 @@ class Task(NamedTuple):
     declared: list[str]
     keys: dict[str, Any]
     params: dict[str, Any]
+    libraries: Collection[str] = ()
 
     def __repr__(self) -> str:
         return f"{self.name} ({self.fingerprint})"
@@ -137,7 +138,8 @@ class RunningJob(FileOwner):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         receipt.peak_megabytes = round(peak / (2**20 if sys.platform == "darwin" else 2**10))
         receipt.cpu_seconds = round(time.process_time(), 1)
-        loaded = {name: sys.modules[module].__version__ for name, module in LIBRARIES.items() if module in sys.modules}
+        used = sys.modules.keys() & self.task.libraries
+        loaded = {name: sys.modules[module].__version__ for name, module in LIBRARIES.items() if module in used}
         receipt.versions = {"Python": platform.python_version(), **loaded}
         receipt.finished, receipt.sample = True, ""
         log.info("Versions: %s", json.dumps(receipt.versions))

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
-from morphograph.config.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES
+from morphograph.config.catalogue import ESTIMATED, ESTIMATED_ON_TREES, EXACT_NODES, load
 from morphograph.config.settings import Reading
 from morphograph.errors import InputError
 from morphograph.graph.shape import ShapeGraph
@@ -32,8 +32,7 @@ def read_batch(members: Iterable[Member], kind: str, settings: Reading) -> tuple
 def _graphs_of(member: Member, kind: str, settings: Reading) -> dict[str, ShapeGraph]:
     if settings.objects == "whole":
         return {member.sample: read_whole(member.path, settings, kind, member.centre)}
-    from morphograph.readers.mask import read_objects
-
+    read_objects = load("readers.mask:read_objects")
     objects = {f"{member.sample}#{number}": graph for number, graph in read_objects(member.path, settings)}
     if not objects:
         raise InputError("holds only specks, with no skeleton of `min_pixels`. Check the mask.", member.path)
