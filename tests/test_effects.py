@@ -1,7 +1,5 @@
 """The statistical engine, against SciPy, statsmodels and plain formulas."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +8,6 @@ import statsmodels.formula.api as smf
 from scipy import linalg, stats
 
 from morphograph import InputError, effects
-from morphograph.stats import interface
 from morphograph.stats.blocks import layout_of
 from morphograph.stats.corrections import benjamini_hochberg
 from morphograph.stats.engine import effects_in_columns
@@ -353,11 +350,10 @@ def test_wrong_arguments(arguments, message):
         effects(**{"table": cells_of(6, 0, 3)} | arguments)
 
 
-def test_a_sheet_may_be_a_path_and_the_example_holds(tmp_path):
+def test_a_sheet_may_be_a_path(tmp_path):
     sheet, table, keywords = study("adjusted")
     sheet.to_csv(tmp_path / "s.csv", index=False)
     pd.testing.assert_frame_equal(effects(table, tmp_path / "s.csv", **keywords), effects(table, sheet, **keywords))
-    assert doctest.testmod(interface) == (0, 3)
 
 
 def test_a_small_group_that_shows_one_value_by_chance_is_not_certain():

@@ -35,6 +35,7 @@ MAY_USE = {
     "sources": BASE | {"demo", "plan"},
     "report": BASE | {"graph", "study", "stats", "plan"},
     "cli": BASE | {"study", "plan", "brain", "demo"},  # `init` looks into NIfTI headers
+    "interface": BASE | {"study", "plan", "stats", "learning", "graph", "readers", "features", "brain", "demo", "cli"},
 }
 MODULES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})
 
@@ -61,6 +62,16 @@ def test_planning_needs_no_scientific_library():
     names = [".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts) for file in files]
     code = f"import sys; sys.modules.update(numpy=None, pandas=None, scipy=None); import {', '.join(names)}"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_public_names_are_listed_without_loading_them():
+    code = "import sys; sys.modules.update(numpy=None); import morphograph; print(*dir(morphograph))"
+    names = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout.split()
+    assert [name for name in names if not name.startswith("__")] == morphograph.__all__
+    # Importing a module of the same name would put it in a function's place.
+    assert not set(MAY_USE) & set(morphograph.__all__)
+    for_editors = {name.rpartition(".")[2] for name in imported_modules((PACKAGE / "__init__.py").read_text())}
+    assert for_editors >= set(morphograph.__all__) and (PACKAGE / "py.typed").exists()
 
 
 def test_no_function_takes_a_dict_of_settings():

@@ -5,23 +5,27 @@ A feature set is a function `(graph, bending_scale) -> Features`, or `(pixels) -
 
 import math
 
-from morphograph.config.catalogue import FEATURE_SETS, load
+from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN, load
 from morphograph.config.schema import checked
 from morphograph.config.settings import Measuring
 from morphograph.config.units import default_bending_scale
-from morphograph.errors import InputError, suggest
+from morphograph.errors import InputError, StrPath, suggest
+from morphograph.graph.arguments import as_graph
 from morphograph.graph.shape import ShapeGraph
+from morphograph.io.arguments import wrong_type
 
 Features = dict[str, float]
 
 
-def measure(graph: ShapeGraph, feature_set: str = "invariant", *, bending_scale: float | None = None) -> Features:
+def measure(
+    graph: ShapeGraph | StrPath, feature_set: str = "invariant", *, bending_scale: float | None = None
+) -> Features:
     """Compute one set of features of a graph.
 
     Parameters
     ----------
     graph
-        A connected graph, as `read_graph` returns it.
+        A connected graph, as `read_graph` returns it, or a file to read with the default settings.
     feature_set
         The name of a set, such as "invariant" or "extended". docs/features.md defines them all.
     bending_scale
@@ -38,17 +42,39 @@ def measure(graph: ShapeGraph, feature_set: str = "invariant", *, bending_scale:
     ------
     InputError
         If the set is unknown or is measured on a mask's pixels, or `bending_scale` is not a positive number.
+
+    See Also
+    --------
+    measure_all : A table for a cohort, whose samples are checked against each other.
+
+    Examples
+    --------
+    >>> import morphograph as mg
+    >>> fork = mg.ShapeGraph.from_arrays([[0, 0], [0, 5], [3, 9], [-3, 9]], [[0, 1], [1, 2], [1, 3]])
+    >>> features = mg.measure(fork, "extended")
+    >>> features["n_edges"], features["total_length"]
+    (3.0, 15.0)
     """
-    if feature_set not in FEATURE_SETS:
-        raise InputError(f"'{feature_set}' is not a feature set. {suggest(feature_set, FEATURE_SETS)}")
+    graph = as_graph(graph, for_many="For several, use measure_all.")
+    check_feature_set(feature_set)
     if FEATURE_SETS[feature_set].from_mask:
         raise InputError(
-            f"'{feature_set}' is measured on a mask's pixels, which a graph does not hold. Name it under "
-            "`feature_sets` in a dataset of kind mask."
+            f"'{feature_set}' is measured on a mask's pixels, which a graph does not hold. Give the mask's file to "
+            "measure_all, or name the set under `feature_sets` in a dataset of kind mask."
         )
     compute = load(FEATURE_SETS[feature_set].target)
     features = compute(graph, bending_scale_for(graph, bending_scale))
     return {name: float(value) for name, value in features.items()}
+
+
+def check_feature_set(name: str) -> None:
+    """Stop unless this is the name of one set."""
+    if not isinstance(name, str):
+        raise wrong_type("feature_set", "the name of one set", name, f"Choose from: {', '.join(FEATURE_SETS)}.")
+    if name == GROMOV_WASSERSTEIN:
+        raise InputError(f"'{name}' gives distances between graphs, not features. Call the function of that name.")
+    if name not in FEATURE_SETS:
+        raise InputError(f"'{name}' is not a feature set. {suggest(name, FEATURE_SETS)}")
 
 
 def bending_scale_for(graph: ShapeGraph, given: float | None) -> float:

@@ -1,7 +1,7 @@
 """The measurements of many batches as one table."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -22,13 +22,24 @@ def gather_features(
     without_axon: bool = False,
     left_out: Collection[str] = (),
 ) -> pd.DataFrame:
+    """The `feature_table` of stored batches."""
+    return feature_table(map(load_records, batches), level, samples, without_axon, left_out)
+
+
+def feature_table(
+    batches: Iterable[Mapping[str, Mapping[str, Features]]],
+    level: str,
+    samples: Sequence[str],
+    without_axon: bool = False,
+    left_out: Collection[str] = (),
+) -> pd.DataFrame:
     """A row for each of the samples, in their order. Those `left_out` keep only the features of their parts.
 
-    Samples may allow different features. The columns follow the fullest row, so that batches do not affect their order.
+    A batch holds features by level and sample. Samples may allow different features. The columns follow the fullest
+    row, so that batches do not affect their order.
     """
     parts, layouts, kept, left_out = [], set(), set(samples), set(left_out)
-    for path in batches:
-        levels = load_records(path)
+    for levels in batches:
         measured = {name: row for name, row in levels.get(level, {}).items() if name in kept}
         cut = levels.get(level_without_axon(level), {}) if without_axon else {}
         measured |= {name: _with_own_axon(cut[name], measured[name]) for name in measured.keys() & cut.keys()}

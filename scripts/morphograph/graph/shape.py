@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from morphograph.arrays import Array, norms, offsets_of, ranges
+from morphograph.config.catalogue import load
 
 if TYPE_CHECKING:
     import networkx as nx
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
     from scipy.sparse import csr_array
 
 
@@ -38,7 +41,8 @@ class ShapeGraph:
 
     Branch `e` is `points[offsets[e]:offsets[e + 1]]`, from node `edges[e, 0]` to node `edges[e, 1]`. A step is one
     straight piece of a branch. Derived quantities are computed once and kept, so the arrays must not be changed.
-    Nothing is checked here: `read_graph` makes graphs that are connected and have no step of zero length.
+    Nothing is checked here: `read_graph`, `from_arrays` and `from_networkx` make graphs that are connected and have no
+    step of zero length.
 
     Parameters
     ----------
@@ -60,6 +64,13 @@ class ShapeGraph:
         Facts that the reader learned, such as `unit`, `length_read`, `n_components` and `soma_radius`.
     mixed_types
         The type of each step, only if the type changes along some branch. `step_types` gives it in either case.
+
+    Examples
+    --------
+    >>> import morphograph as mg
+    >>> fork = mg.ShapeGraph.from_arrays([[0, 0], [0, 5], [3, 9], [-3, 9]], [[0, 1], [1, 2], [1, 3]])
+    >>> fork.n_nodes, fork.n_edges, fork.length, fork.arc_lengths.tolist()
+    (4, 3, 15.0, [5.0, 5.0, 5.0])
     """
 
     nodes: Array
@@ -232,11 +243,146 @@ class ShapeGraph:
         return replace(self, info={**self.info, **facts})
 
     def to_networkx(self) -> "nx.MultiGraph[int]":
-        """A NetworkX multigraph. Nodes carry x, y[, z]; edges carry `length` (arc), `chord` and `points`."""
+        """Convert to NetworkX.
+
+        Returns
+        -------
+        networkx.MultiGraph
+            Nodes carry x, y[, z], and edges `length` (along the curve), `chord` and `points`. The graph carries its
+            `root` and `unit`, where it has them.
+
+        Examples
+        --------
+        >>> import morphograph as mg
+        >>> bend = mg.ShapeGraph.from_arrays([[0, 0], [3, 0], [3, 4]], [[0, 1], [1, 2]]).to_networkx()
+        >>> [(edge["length"], edge["chord"]) for _, _, edge in bend.edges(data=True)]
+        [(7.0, 5.0)]
+        """
         import networkx as nx
 
         graph: nx.MultiGraph[int] = nx.MultiGraph()
         graph.add_nodes_from((v, dict(zip("xyz", at, strict=False))) for v, at in enumerate(self.nodes.tolist()))
         for e, (a, b) in enumerate(self.edges.tolist()):
             graph.add_edge(a, b, length=float(self.arc_lengths[e]), chord=float(self.chords[e]), points=self.branch(e))
+        if self.root >= 0:
+            graph.graph["root"] = self.root
+        if self.info.get("unit"):
+            graph.graph["unit"] = self.info["unit"]
         return graph
+
+    # The three below are loaded by name: they need the readers or Matplotlib, and no job that handles graphs does.
+
+    @staticmethod
+    def from_networkx(graph: "nx.Graph[Any]", **settings: Any) -> "ShapeGraph":
+        """Make a graph from a NetworkX or OSMnx one, as if it had been saved as GraphML and read.
+
+        Parameters
+        ----------
+        graph
+            Any NetworkX graph. Nodes are placed by `x`, `y` and `z`, by `pos`, by `lon` and `lat`, or else by their
+            names if those are coordinates. An edge follows its `geometry` or its `points`, or else is straight. The
+            two directions of a street count once. The graph may name a `crs`, a `unit` and a `root` node.
+        **settings
+            The reading settings of a network, as for `read_graph`. Of several pieces only the longest is kept, unless
+            `components="join"`.
+
+        Returns
+        -------
+        ShapeGraph
+            In normal form: nodes of degree 2 have become bends. With a CRS, lengths are in metres.
+
+        Raises
+        ------
+        InputError
+            If it is no NetworkX graph, has no edges or lacks coordinates, or if a setting is wrong.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> import morphograph as mg
+        >>> mg.ShapeGraph.from_networkx(nx.grid_2d_graph(3, 3))
+        ShapeGraph(2D, 5 nodes, 8 edges, length 12)
+        """
+        return load("interface.converting:from_networkx")(graph, **settings)
+
+    @staticmethod
+    def from_arrays(
+        points: "ArrayLike",
+        edges: "ArrayLike",
+        *,
+        radii: "ArrayLike | None" = None,
+        types: "ArrayLike | None" = None,
+        root: int | None = None,
+        **settings: Any,
+    ) -> "ShapeGraph":
+        """Make a graph from points and the straight edges between them.
+
+        Parameters
+        ----------
+        points
+            Coordinates, of shape (n_points, 2) or (n_points, 3).
+        edges
+            Pairs of rows of `points`, counted from 0. A pair that is given twice, either way round, counts once.
+        radii
+            The radius at each point.
+        types
+            The SWC neurite type of each edge: 2 for axon, 3 for dendrite and 4 for apical dendrite.
+        root
+            The row of the point that is the soma or root.
+        **settings
+            The reading settings that apply to any kind, as for `read_graph`, and `voxel_size`, which scales the points
+            but not the radii. Several pieces are joined, unless `components="largest"`.
+
+        Returns
+        -------
+        ShapeGraph
+            In normal form: points on two edges have become bends.
+
+        Raises
+        ------
+        InputError
+            If an array has the wrong shape or values, no edge has any length, or a setting is wrong.
+
+        Examples
+        --------
+        >>> import morphograph as mg
+        >>> points = [[0, 0, 0], [0, 2, 0], [0, 5, 0], [3, 9, 0], [0, 9, 3]]
+        >>> mg.ShapeGraph.from_arrays(points, [[0, 1], [1, 2], [2, 3], [2, 4]], root=0, unit="um")
+        ShapeGraph(3D, 4 nodes, 3 edges, length 15)
+        """
+        return load("interface.converting:from_arrays")(points, edges, radii, types, root, **settings)
+
+    def plot(self, ax: "Axes | None" = None, *, plane: str = "xy", legend: bool = True, **style: Any) -> "Axes":
+        """Draw the graph to scale, with neurite types in the report's colours and a dot at the root.
+
+        Parameters
+        ----------
+        ax
+            Matplotlib axes; by default those of a new figure. On axes with `projection="3d"` it is drawn in 3D.
+        plane
+            How a 3D graph is seen on flat axes: "xy", "xz", "yz", or "widest" for the report's view.
+        legend
+            Whether to name the neurite types, if there are several.
+        **style
+            Properties of the lines, such as `color`, `linewidth` or `alpha`. With a `color` or a `label`, all types
+            are one line.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes drawn on. For a mask, y points down as in its image.
+
+        Raises
+        ------
+        InputError
+            If `ax` is not one set of axes, the graph has no such plane, or lines have no such property.
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> import morphograph as mg
+        >>> cell = mg.read_graph(mg.synthetic_cohort("swc")["path"][0], unit="um")
+        >>> cell.plot(Figure().subplots(), plane="xz").get_ylabel()
+        'z (µm)'
+        """
+        return load("interface.plotting:plot")(self, ax, plane, legend, **style)

@@ -1,13 +1,18 @@
 """The stored form of many named graphs: one archive of concatenated arrays."""
 
+import json
 import math
+import os
+from collections.abc import Mapping
 
 import numpy as np
 
 from morphograph.arrays import Array
-from morphograph.errors import StrPath
+from morphograph.errors import InputError, StrPath
+from morphograph.graph.arguments import remedy_for
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.archives import load_archive, save_archive
+from morphograph.io.arguments import checked_path, wrong_type
 
 _FIELDS = {
     "nodes": float,
@@ -24,7 +29,7 @@ def _arrays_of(graph: ShapeGraph) -> dict[str, Array]:
     return {field: getattr(graph, field) for field in _FIELDS if getattr(graph, field) is not None}
 
 
-def save_graphs(path: StrPath, graphs: dict[str, ShapeGraph]) -> None:
+def save_graphs(path: StrPath, graphs: Mapping[str, ShapeGraph]) -> None:
     """Store named graphs in one file, which `load_graphs` reads.
 
     Parameters
@@ -37,9 +42,25 @@ def save_graphs(path: StrPath, graphs: dict[str, ShapeGraph]) -> None:
 
     Raises
     ------
+    InputError
+        If `graphs` is no dict of graphs, or `path` is a folder.
     OSError
         If the file cannot be written.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import morphograph as mg
+    >>> line = mg.ShapeGraph.from_arrays([[0, 0], [3, 4]], [[0, 1]])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mg.save_graphs(f"{folder}/graphs.npz", {"line": line})
+    ...     list(mg.load_graphs(f"{folder}/graphs.npz"))
+    ['line']
     """
+    path = checked_path(path, remedy="It comes first, and the graphs second.")
+    if os.path.isdir(path):
+        raise InputError("is a folder. Name a file, such as graphs.npz.", path)
+    _check_storable(graphs)
     parts: dict[str, list[Array]] = {field: [np.empty(0, dtype)] for field, dtype in _FIELDS.items()}
     index = []
     for name, graph in graphs.items():
@@ -49,6 +70,18 @@ def save_graphs(path: StrPath, graphs: dict[str, ShapeGraph]) -> None:
             shapes[field] = array.shape
         index.append({"name": name, "shapes": shapes, "root": graph.root, "info": graph.info})
     save_archive(path, "graphs", {"graphs": index}, {field: np.concatenate(part) for field, part in parts.items()})
+
+
+def _check_storable(graphs: Mapping[str, ShapeGraph]) -> None:
+    if not isinstance(graphs, Mapping):
+        raise wrong_type("graphs", "a dict of graphs by name", graphs, 'Write {"name": graph}.')
+    for name, graph in graphs.items():
+        if not isinstance(graph, ShapeGraph):
+            raise wrong_type(f"graphs[{name!r}]", "a ShapeGraph", graph, remedy_for(graph))
+        try:
+            json.dumps([name, graph.info])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the name or the `info` of {name!r} cannot be stored: {error}.") from None
 
 
 def load_graphs(path: StrPath) -> dict[str, ShapeGraph]:
@@ -68,8 +101,18 @@ def load_graphs(path: StrPath) -> dict[str, ShapeGraph]:
     ------
     InputError
         If the file cannot be opened, is not an archive of graphs, or has a format newer than this version knows.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import morphograph as mg
+    >>> line = mg.ShapeGraph.from_arrays([[0, 0], [3, 4]], [[0, 1]])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mg.save_graphs(f"{folder}/graphs.npz", {"line": line})
+    ...     mg.load_graphs(f"{folder}/graphs.npz")
+    {'line': ShapeGraph(2D, 2 nodes, 1 edges, length 5)}
     """
-    header, unread = load_archive(path, "graphs")
+    header, unread = load_archive(checked_path(path), "graphs")
     graphs = {}
     for entry in header["graphs"]:
         arrays = {}

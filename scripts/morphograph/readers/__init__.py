@@ -4,15 +4,18 @@ Each reader module has `read(path, settings)`. It returns Segments, or for a net
 coordinates are still those of the file. Modules load on first use, so that no format pays for another's libraries.
 """
 
+import os
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from morphograph.config.schema import checked
+from morphograph.config.fields import schema_of
+from morphograph.config.schema import checked, misplaced_keys
 from morphograph.config.settings import DatasetSettings, Reading
 from morphograph.config.units import unit_named
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.shape import ShapeGraph
+from morphograph.io.arguments import checked_path
 from morphograph.io.formats import format_of
 from morphograph.readers.faults import exposing_machine_faults
 from morphograph.readers.finishing import finish
@@ -60,19 +63,52 @@ def read_graph(
     Raises
     ------
     InputError
-        If the file is missing, malformed or past a limit of size, or if a keyword is not a reading setting or has
-        a wrong value.
+        If the file is missing, malformed or past a limit of size, or if a keyword is not a reading setting of
+        its kind or has a wrong value.
+
+    Examples
+    --------
+    >>> import morphograph as mg
+    >>> path = mg.synthetic_cohort("swc")["path"][0]
+    >>> cell = mg.read_graph(path, voxel_size=[0.5, 0.5, 0.5], unit="um")
+    >>> cell.dim, cell.info["unit"], round(cell.length / mg.read_graph(path).length, 6)
+    (3, 'um', 0.5)
     """
+    path = checked_path(path, remedy="For several files, call it once for each, or use measure_all.")
+    if os.path.isdir(path):
+        raise InputError("is a folder. Name one file in it, or give the folder to measure_all.", path)
     chosen = checked(Reading, voxel_size=voxel_size, **settings)
     if chosen.objects != "whole":
         raise InputError("read_graph returns one graph. For each object, use morphograph.readers.mask.read_objects.")
     if kind is not None:
         kind = checked(DatasetSettings, kind=kind).kind
-    graph = read_whole(path, chosen, kind, centre)
+    check_applies(chosen, format_of(path, kind)[0])
+    graph = read_whole(path, chosen, kind, _checked_centre(centre, chosen))
     found, wanted = graph.info.get("unit"), unit_named(chosen.unit)
     if wanted and found != wanted:
         raise InputError(f"is in {found}, but `unit` is {wanted}. {unit_remedy({found, wanted})}", path)
     return graph
+
+
+def check_applies(settings: Reading, kind: str) -> None:
+    """Stop at settings that would be ignored: those of another kind of file, and those that rule each other out."""
+    given = {key: value for key, value in vars(settings).items() if value != getattr(Reading, key)}
+    if problems := [*misplaced_keys(given, schema_of(Reading), kind), *filter(None, [settings.conflict()])]:
+        raise InputError(" ".join(problems))
+
+
+def _checked_centre(centre: Any, settings: Reading) -> tuple[float, float] | None:
+    if centre is None:
+        return None
+    try:
+        lat, lon = map(float, centre)
+    except (TypeError, ValueError):
+        raise InputError(f"`centre` must be (lat, lon) in decimal degrees, not {centre!r}.") from None
+    if not (abs(lat) <= 90 and abs(lon) <= 360):
+        raise InputError(f"`centre` is (lat, lon) in decimal degrees, and {centre!r} is no such place.")
+    if not settings.tile_size:
+        raise InputError("`centre` is the middle of a tile. Give its `tile_size` too.")
+    return lat, lon
 
 
 def read_whole(

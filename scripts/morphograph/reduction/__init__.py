@@ -1,14 +1,15 @@
 """Shape graphs at lower resolutions, after Beaudett and Srivastava. `catalogue.REDUCTION_METHODS` lists the methods."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from morphograph.config.catalogue import REDUCTION_METHODS, load
 from morphograph.config.schema import checked
 from morphograph.config.settings import Reduce
-from morphograph.errors import check_limit
+from morphograph.errors import StrPath, check_limit
+from morphograph.graph.arguments import as_graph
 from morphograph.graph.shape import ShapeGraph
 from morphograph.reduction.trim import trim
 
@@ -18,14 +19,14 @@ _FACTS_OF_THE_FULL_GRAPH = ("area", "area_fraction")
 
 
 def reduce_graph(
-    graph: ShapeGraph, resolutions: Iterable[float] | None = None, **settings: Any
+    graph: ShapeGraph | StrPath, resolutions: Iterable[float] | float | None = None, **settings: Any
 ) -> dict[str, ShapeGraph]:
     """Reduce a graph to lower resolutions, each made from the one above it.
 
     Parameters
     ----------
     graph
-        A connected graph, as `read_graph` returns it.
+        A connected graph, as `read_graph` returns it, or a file to read with the default settings.
     resolutions
         The share of the trimmed graph's nodes that each level may keep, between 0 and 1. By default 0.8, 0.6 and 0.4.
     **settings
@@ -43,9 +44,18 @@ def reduce_graph(
     InputError
         If a setting is unknown or out of range, the graph has more edges than the method takes, or the method is
         "medial_axis" and the graph is 3D.
+
+    Examples
+    --------
+    >>> import morphograph as mg
+    >>> cell = mg.read_graph(mg.synthetic_cohort("swc")["path"][0])
+    >>> levels = mg.reduce_graph(cell, [0.5], method="prune")
+    >>> list(levels), levels["0.5"].n_nodes <= (levels["trimmed"].n_nodes + 1) / 2
+    (['full', 'trimmed', '0.5'], True)
     """
-    listed = None if resolutions is None else list(resolutions)
-    return reduce_levels(graph, checked(Reduce, resolutions=listed, **settings))
+    listed = list(resolutions) if isinstance(resolutions, Iterator) else resolutions
+    chosen = checked(Reduce, resolutions=listed, **settings)
+    return reduce_levels(as_graph(graph, for_many="Call it once for each."), chosen)
 
 
 def reduce_levels(graph: ShapeGraph, settings: Reduce) -> dict[str, ShapeGraph]:

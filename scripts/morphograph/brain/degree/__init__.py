@@ -22,6 +22,7 @@ from morphograph.brain.degree.nearest import nearest_parcels, nearest_sums
 from morphograph.brain.degree.percentile import percentile_cut
 from morphograph.brain.degree.sums import cross_sums, pair_sums
 from morphograph.brain.degree.tiles import Span, Tiled
+from morphograph.io.arguments import checked_count
 
 # An outlier's few tiny weights need more than float32 holds, so sums below these are taken again in float64.
 FAINT_SUM = 1e-3
@@ -46,8 +47,9 @@ def weighted_degree(
     Parameters
     ----------
     profiles
-        An array with a row for each of N parcels. The columns are quantiles for "wasserstein" (15 in the workflow),
-        the mean and the variance for "kl", and the median and the IQR for "median_iqr".
+        What `parcel_profiles` returns, or any array with a row for each of N parcels. The columns are quantiles for
+        "wasserstein" (15 in the workflow), the mean and the variance for "kl", and the median and the IQR for
+        "median_iqr".
     metric
         The distance d between two parcels. "wasserstein" is the mean absolute difference of their quantiles, "kl"
         the mean of the two Kullback-Leibler divergences between normal distributions, and "median_iqr" the
@@ -74,11 +76,19 @@ def weighted_degree(
     InputError
         If a name is not known, a threshold is out of range or several are given, or the profiles have the wrong
         shape, non-finite values, a negative spread or more than a million rows.
+
+    Examples
+    --------
+    Two of these three parcels are alike, and the third is at a distance of 1 from both.
+
+    >>> import morphograph as mg
+    >>> mg.weighted_degree([[0, 1], [0, 1], [1, 2]], similarity="inverse").round(3).tolist()
+    [0.75, 0.75, 0.5]
     """
     check_threshold(top_percent=top_percent, min_weight=min_weight, nearest=nearest)
     distance, transform = metric_code(metric), similarity_code(similarity, metric)
     values = checked_profiles(profiles, metric)
-    threads = threads or numba.get_num_threads()
+    threads = checked_count(threads or numba.get_num_threads(), "threads")
     tiled = Tiled(values, distance, Span(values.min(), values.max()))
     if nearest is not None:
         return _sums_of_nearest(values, tiled, transform, nearest, threads) / (len(values) - 1)

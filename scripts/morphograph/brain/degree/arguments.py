@@ -11,6 +11,7 @@ from morphograph.config.parcel_measures import MAX_PARCELS
 from morphograph.config.schema import checked
 from morphograph.config.settings import Similarity, Thresholds
 from morphograph.errors import InputError, check_limit, suggest
+from morphograph.io.arguments import wrong_type
 
 SIMILARITIES = {"exp": EXP, "inverse": INVERSE}
 
@@ -25,8 +26,8 @@ def check_threshold(**thresholds: float | None) -> None:
 
 def metric_code(metric: str) -> int:
     """The kernels' number for an edge metric."""
-    if metric not in METRICS:
-        raise InputError(f"'{metric}' is not an edge metric. {suggest(metric, METRICS)}")
+    if not isinstance(metric, str) or metric not in METRICS:
+        raise InputError(f"'{metric}' is not an edge metric. {suggest(str(metric), METRICS)}")
     return METRICS[metric]
 
 
@@ -42,7 +43,15 @@ def similarity_code(similarity: str | None, metric: str) -> int:
 
 def checked_profiles(profiles: Any, metric: str) -> Array:
     """The profiles as finite float64, in the shape that the metric reads."""
-    values = np.asarray(profiles, np.float64)
+    try:
+        values = np.asarray(profiles, np.float64)
+    except (TypeError, ValueError):
+        raise wrong_type("profiles", "a table of numbers", profiles, "Make one with parcel_profiles.") from None
+    # Both of the other metrics read two columns, so the shape cannot show a mix-up.
+    if (made_for := getattr(profiles, "attrs", {}).get("metric", metric)) != metric:
+        raise InputError(
+            f"these are profiles for '{made_for}', not '{metric}'. Give parcel_profiles the same `metric`."
+        )
     has_moments = metric != "wasserstein"
     is_table = values.ndim == 2 and len(values) >= 2 and values.shape[1] > 0
     if not is_table or (has_moments and values.shape[1] != 2):

@@ -1,51 +1,27 @@
 """Pictures of the graphs themselves."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from morphograph.arrays import Array
+from morphograph.graph.drawing import AXON_PLACE, NEURITES, broken_line, in_plane, line_width, neurite_of_steps
 from morphograph.graph.shape import ShapeGraph
 from morphograph.report.style import look, panels, short
 
+__all__ = ["NEURITES", "gallery", "in_plane", "neurite_of_steps", "roses", "strips"]
+
 ROSE_BINS = 36
-
-
-class Neurite(NamedTuple):
-    """How a neurite type is drawn."""
-
-    name: str
-    colour: str
-
-
-NEURITES = (
-    Neurite("untyped", "#33404d"),
-    Neurite("axon", "#d55e00"),
-    Neurite("dendrite", "#0072b2"),
-    Neurite("apical", "#009e73"),
-)
-_SWC_CODES, _AXON = (2, 3, 4), 1
 AXON_GREY = "#b8bfc7"
 
 
-def neurite_of_steps(graph: ShapeGraph) -> Array:
-    """Each step's place in NEURITES."""
-    types = np.zeros(len(graph.step_starts), int) if graph.step_types is None else graph.step_types
-    return np.select([types == code for code in _SWC_CODES], [1, 2, 3], 0)
-
-
-def in_plane(graph: ShapeGraph, view: ShapeGraph) -> Array:
-    """The points in 2D. A stack is seen along z, like its overlay, and other 3D where `view` extends most."""
-    return graph.points[:, :2] if graph.dim == 2 or "pixel" in view.info else graph.points @ view.principal.axes[:, :2]
-
-
-def _flat(graph: ShapeGraph, view: ShapeGraph) -> Array:
-    """Branches as one line broken by NaN, about the centre of `view`."""
+def _flat(graph: ShapeGraph, view: ShapeGraph, steps: Array | None = None) -> Array:
+    """The steps under a mask, or all, as one line broken by NaN, about the centre of `view`."""
     own = in_plane(view, view)
     points = in_plane(graph, view) - (own.min(axis=0) + own.max(axis=0)) / 2
-    return np.insert(points, graph.offsets[1:-1], np.nan, axis=0)
+    return broken_line(graph, points, steps)
 
 
 def _reach(lines: Iterable[Array]) -> float:
@@ -59,7 +35,7 @@ def _draw_row(axes: list[Any], lines: list[Array], reach: float, colour: str, un
             line[:, 0],
             -line[:, 1] if is_image else line[:, 1],
             color=colour,
-            lw=0.5 if len(line) > 2000 else 0.9,
+            lw=line_width(len(line)),
             rasterized=len(line) > 1500,
         )
     for own in axes:
@@ -90,18 +66,12 @@ def gallery(groups: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool)
         _draw_row(axes, lines[group], reach, look(index, group)[0], unit, is_image)
         axes[0].set_ylabel(short(group, 22), weight="bold")
         for own, (name, graph) in zip(axes, graphs.items(), strict=False):
-            if (is_axon := _axon_points(graph)).any():
+            if (is_axon := neurite_of_steps(graph) == AXON_PLACE).any():
                 own.lines[0].set_color(AXON_GREY)
-                rest = np.where(np.insert(is_axon, graph.offsets[1:-1], True)[:, None], np.nan, _flat(graph, graph))
+                rest = _flat(graph, graph, ~is_axon)
                 own.plot(*rest.T, color=look(index, group)[0], lw=0.7, rasterized=len(rest) > 1500)
             own.set_title(short(name, 24), size=7, pad=2)
     return figure
-
-
-def _axon_points(graph: ShapeGraph) -> Array:
-    is_axon = np.zeros(len(graph.points), bool)
-    is_axon[graph.step_starts + 1] = neurite_of_steps(graph) == _AXON
-    return is_axon
 
 
 def strips(samples: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:

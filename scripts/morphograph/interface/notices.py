@@ -1,0 +1,56 @@
+"""What the workflow would print on the console, as Python warnings that point at the caller's line."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from morphograph.errors import log
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+MOST_SHOWN = 20
+
+
+class _Collector(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.notices: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.notices.append(record.getMessage())
+
+
+@contextmanager
+def collected_notices() -> Iterator[list[str]]:
+    """The warnings that are logged meanwhile."""
+    log.addHandler(collector := _Collector())
+    try:
+        yield collector.notices
+    finally:
+        log.removeHandler(collector)
+
+
+def with_warnings(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """The function, with what it logs given as warnings. They come also before an error, which may refer to them."""
+
+    @wraps(function)
+    def warning(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        with collected_notices() as notices:
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                for notice in _shortened(list(dict.fromkeys(notices))):
+                    warnings.warn(notice, stacklevel=2)
+
+    return warning
+
+
+def _shortened(notices: list[str]) -> list[str]:
+    """A long run of excluded samples must not hide what is said about the cohort after it."""
+    if len(notices) <= MOST_SHOWN:
+        return notices
+    half = MOST_SHOWN // 2
+    return [*notices[:half], f"({len(notices) - MOST_SHOWN:,} more warnings are not shown.)", *notices[-half:]]

@@ -1,0 +1,76 @@
+"""Long work: a progress bar once it has taken a while, and more processes once they would pay for their start."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed
+from tqdm import tqdm
+
+from morphograph.errors import log
+from morphograph.interface.notices import collected_notices
+from morphograph.io.arguments import checked_count
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+# In seconds: the wait before a bar shows, the time over which the pace is judged, and about what a new process takes
+# to import the libraries and load the compiled kernels.
+QUIET, TRIAL, PROCESS_START = 3.0, 0.5, 3.0
+
+
+def cores_to_use(cores: int | None) -> int:
+    """By default, all that this process may use."""
+    return cpu_count() if cores is None else checked_count(cores, "cores")
+
+
+@contextmanager
+def progress(total: int, title: str) -> Iterator[Any]:
+    """A bar that shows only on long work, keeps time within a long step, and leaves nothing behind."""
+    done = Event()
+    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(total=total, desc=title, delay=QUIET, leave=False, miniters=0, smoothing=0, bar_format=shape) as bar:
+
+        def keep_time() -> None:
+            while not done.wait(1):
+                bar.update(0)
+
+        (clock := Thread(target=keep_time, daemon=True)).start()
+        try:
+            yield bar
+        finally:
+            done.set()
+            clock.join()
+
+
+def mapped(work: Callable[[_Item], _Result], items: Sequence[_Item], cores: int, title: str) -> list[_Result]:
+    """The result for each item, in order. The first are done here, and their pace decides where the rest are."""
+    results: list[_Result] = []
+    with progress(len(items), title) as bar:
+        started = 0.0
+        for item in items:
+            results.append(work(item))
+            bar.update()
+            if len(results) == 1:  # which has paid for the imports
+                started = time.perf_counter()
+            elif _processes_pay(time.perf_counter() - started, len(results) - 1, len(items) - len(results), cores):
+                break
+        if rest := items[len(results) :]:
+            pool = Parallel(min(cores, len(rest)), return_as="generator")
+            for result, notices in pool(delayed(_with_notices)(work, item) for item in rest):
+                results.append(result)
+                for notice in notices:
+                    log.warning(notice)
+                bar.update()
+    return results
+
+
+def _processes_pay(seconds: float, n_timed: int, n_left: int, cores: int) -> bool:
+    alone = seconds / n_timed * n_left
+    return seconds >= TRIAL and n_left > 1 and PROCESS_START + alone / min(cores, n_left) < alone
+
+
+def _with_notices(work: Callable[[_Item], _Result], item: _Item) -> tuple[_Result, list[str]]:
+    with collected_notices() as notices:
+        return work(item), notices
