@@ -29,4 +29,4 @@ def with_notes(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
 def notes_of(table: pd.DataFrame) -> Notes:
     """What `with_notes` left in the table."""
     feature_set, records = json.loads(table.attrs[_KEY]) if _KEY in table.attrs else (None, [])
-    return Notes(feature_set, [Record(*record)._replace(flags=()) for record in records])
+    return Notes(feature_set, [Record(*record) for record in records])

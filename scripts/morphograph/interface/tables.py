@@ -17,7 +17,7 @@ from morphograph.io.sheets import Sheet, column_name
 from morphograph.io.tables import read_table, table_text
 from morphograph.stats.copies import row_checksums
 from morphograph.stats.outliers import with_outlying_graphs
-from morphograph.study.columns import SUBJECT_NAMES
+from morphograph.study.columns import SUBJECT_NAMES, subject_column
 from morphograph.study.design import Design
 from morphograph.study.estimability import model_problems, size_problems
 from morphograph.study.exclusions import Record
@@ -72,9 +72,8 @@ def analysed(table: Any, sheet: Any, study: Study, choice: Features) -> Analysed
     records = _records(numbers, notes.records)
     if isinstance(frame := variables if sheet is None else sheet, pd.DataFrame):
         study = _with_categories(study, frame)
-    if given is None:  # the table's own rows, also where several are objects of one image
-        records = [record._replace(source=record.sample) for record in records]
-    planned = _planned(_rows_for(records, given or own), study)
+    rows, records = _by_object(given or own, records, study)
+    planned = _planned(_rows_for(records, rows), study)
     records = _with_numbers([record for record in records if record.source in planned.rows], numbers)
     design = planned.design.of_measured(
         {record.sample: record.source for record in records}, {record.sample: record.checksum for record in records}
@@ -143,6 +142,17 @@ def _with_numbers(records: list[Record], numbers: pd.DataFrame) -> list[Record]:
     if lacking:
         log.warning("Left out, as they have no number in the table: %s.", listing(sorted(lacking)))
     return [record for record in records if record.sample not in lacking]
+
+
+def _by_object(sheet: Sheet, records: list[Record], study: Study) -> tuple[Sheet, list[Record]]:
+    """For a sheet with a row for each object of an image. Unless it names a subject, the image stays that."""
+    image_of = {record.sample: record.source for record in records if record.sample != record.source}
+    if not any(row["sample"] in image_of for row in sheet.rows):
+        return sheet, records
+    if not study.subject and not subject_column(sheet, study):
+        rows = [row | {"subject": image_of.get(row["sample"], "")} for row in sheet.rows]
+        sheet = Sheet(sheet.columns | {"subject": "subject"}, rows, sheet.lines)
+    return sheet, [record._replace(source=record.sample) for record in records]
 
 
 def _rows_for(records: list[Record], sheet: Sheet) -> Sheet:
