@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from morphograph.report.style import GREY, heat_map, look, panels, short
+from morphograph.report.style import GREY, heat_map, look, name_axes, name_rows, panels, short
 
 
 def ranking(table: pd.DataFrame) -> Figure:
@@ -32,7 +32,7 @@ def confusion_map(counts: pd.DataFrame, groups: list[str]) -> Figure:
     percent = (100 * wide.div(wide.sum(axis=1), axis=0)).to_numpy()
     notes = np.array([[f"{value:.0f}" if value >= 0.5 else "" for value in row] for row in percent], object)
     figure = heat_map(percent, groups, groups, "% of the true group", (0, 100), notes)
-    figure.axes[0].set(xlabel="Predicted", ylabel="True")
+    name_axes(figure, "Predicted", "True")
     return figure
 
 
@@ -45,14 +45,8 @@ def importances(table: pd.DataFrame) -> Figure:
     )
     for own, (name, label) in zip(axes, kinds.items(), strict=True):
         top = table[table[name] > 0].nlargest(15, name)[::-1]
-        own.barh(
-            range(len(top)),
-            top[name],
-            tick_label=[short(title, 44) for title in top["title"]],
-            xerr=top[f"{name}_sd"],
-            color=look(4)[0],
-            error_kw={"lw": 0.8},
-        )
+        own.barh(range(len(top)), top[name], xerr=top[f"{name}_sd"], color=look(4)[0], error_kw={"lw": 0.8})
+        name_rows(own, range(len(top)), [short(title, 44) for title in top["title"]], size=8)
         own.set_xlabel(label)
         own.xaxis.set_major_locator(MaxNLocator(4))
     return figure

@@ -12,8 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from morphograph.arrays import Array
+from morphograph.report.lettering import widest_inches
 from morphograph.report.placing import Placing, placing_of
-from morphograph.report.style import CHARACTER_INCHES, GREY, look, panels, short
+from morphograph.report.style import AXIS, EDGE, GAP, GREY, TYPE_SIZE, framed, look, name_rows, panels, short
 from morphograph.report.wording import Comparison, figure_text, with_unit
 from morphograph.stats.blocks import block_means
 from morphograph.study.design import Design
@@ -115,7 +116,7 @@ def _label_across(axes: Any, design: Design, ticks: list[str], width: float) -> 
         axes.set_xlabel(short(design.predictor.name))
         return
     labels = [short(group, 16) for group in ticks]
-    is_crowded = len(labels) * (1 + max(map(len, labels))) * CHARACTER_INCHES > width - AXIS_INCHES
+    is_crowded = len(labels) * (widest_inches(labels, TYPE_SIZE) + 2 * GAP) > width - AXIS_INCHES
     slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axes.set_xticks(range(len(ticks)), labels, **slanted)
     axes.set_xlim(-0.5, len(ticks) - 0.4)
@@ -126,14 +127,14 @@ def forest(rows: pd.DataFrame, axis: str) -> Figure:
     rows = rows.iloc[np.argsort(pd.factorize(rows["heading"])[0], kind="stable")]
     heading_of, headings = pd.factorize(rows["heading"])
     at, colour = np.arange(len(rows)) + heading_of + 1, look(0)[0]
-    figure, (axes,) = panels(1, 1, 8.5, 0.7 + 0.19 * (len(rows) + len(headings)))
+    headings, labels = ([short(name, 64) for name in names] for names in (headings, rows["label"]))
+    left = max(widest_inches(headings, 8, "bold"), widest_inches(labels, 8)) + GAP + EDGE
+    figure, axes = framed(8.3 - left, 0.19 * (len(rows) + len(headings) + 1), left, AXIS, right=0.2)
     axes.axvline(0, color=GREY, ls=":")
     axes.hlines(at, rows["low"], rows["high"], colour, zorder=1)
     axes.scatter(rows["size"], at, 24, np.where(rows["is_found"], colour, "white"), edgecolors=colour)
     tops = [at[heading_of == index][0] - 1 for index in range(len(headings))]
-    axes.set_yticks([*tops, *at], [short(label, 64) for label in (*headings, *rows["label"])], size=8)
-    for label in axes.get_yticklabels()[: len(tops)]:
-        label.set_fontweight("bold")
-    axes.tick_params(axis="y", length=0)
+    name_rows(axes, tops, headings, size=8, weight="bold")
+    name_rows(axes, at, labels, size=8)
     axes.set(ylim=(at[-1] + 0.7, -0.7), xlabel=axis)
     return figure

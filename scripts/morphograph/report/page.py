@@ -18,6 +18,7 @@ from morphograph.errors import StrPath
 from morphograph.io.files import RESOURCES, write_text
 from morphograph.io.tables import table_text
 from morphograph.report.packing import data_address, packed_bytes
+from morphograph.report.saving import save_svg
 from morphograph.report.wording import figure_text, p_digits
 
 # A table shows so many rows, and saves so many.
@@ -102,7 +103,7 @@ class Page:
         """Write a figure as SVG, without showing it."""
         path = self.place_of(f"{name}.svg")
         self.saved.append(path)
-        figure.savefig(path, dpi=160, metadata={"Date": None})
+        save_svg(figure, path)
         return path
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:

@@ -19,8 +19,8 @@ def distance_map(distances: pd.DataFrame, groups: list[str]) -> Figure:
     return heat_map(values, groups, groups, "MD beyond chance", (0, max(np.nanmax(values), 1e-9)), notes)
 
 
-def wasserstein_map(differences: pd.DataFrame) -> Figure:
-    """Each pair's distance in each feature."""
+def wasserstein_map(differences: pd.DataFrame, titles: dict[str, str]) -> Figure:
+    """Each pair's distance in each feature. `titles` are the features'."""
     table = differences.assign(
         pair=[
             f"{short(a, 15)} / {short(b, 15)}"
@@ -28,9 +28,8 @@ def wasserstein_map(differences: pd.DataFrame) -> Figure:
         ]
     )
     wide = table.pivot_table("wasserstein", "pair", "feature", sort=False)
-    return heat_map(
-        wide.to_numpy(), list(wide.index), list(wide.columns), "W1, on [0, 1]", (0, max(wide.max().max(), 1e-9))
-    )
+    columns = [titles[feature] for feature in wide.columns]
+    return heat_map(wide.to_numpy(), list(wide.index), columns, "W1, on [0, 1]", (0, max(wide.max().max(), 1e-9)))
 
 
 def embeddings(tables: dict[str, pd.DataFrame], groups: list[str]) -> Figure:

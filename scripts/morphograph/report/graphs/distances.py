@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from morphograph.config.definitions import describe
 from morphograph.io.tables import read_table
 from morphograph.report.graphs import charts
 from morphograph.report.graphs.cohort import CohortView
@@ -75,10 +76,12 @@ def _by_feature(page: Page, results: Results, feature_set: str) -> None:
     correlations = read_table(results.files["correlations"][feature_set]).set_index("feature")
     which = f" (the first {MAX_FEATURES})" if len(correlations) > MAX_FEATURES else ""
     correlations = correlations.iloc[:MAX_FEATURES, :MAX_FEATURES]
-    differences, names = results.table("differences", "full"), list(correlations.index)
-    shown = differences[(differences["feature_set"] == feature_set) & differences["feature"].isin(names)]
+    differences = results.table("differences", "full")
+    titles = {feature: describe(feature, feature_set).title for feature in correlations.index}
+    shown = differences[(differences["feature_set"] == feature_set) & differences["feature"].isin(titles.keys())]
     if len(results.design.pairs) <= MAX_PAIRS and shown["wasserstein"].notna().any():
         caption = f"Wasserstein distance of each '{feature_set}' feature, scaled to [0, 1], for each pair of groups."
-        page.figure("wasserstein", charts.wasserstein_map(shown), caption)
+        page.figure("wasserstein", charts.wasserstein_map(shown, titles), caption)
+    names = list(titles.values())
     figure = heat_map(correlations.to_numpy(), names, names, "Spearman correlation", (-1, 1))
     page.figure("correlations", figure, f"Correlation between the '{feature_set}' features{which}.")

@@ -5,10 +5,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from morphograph.report.style import heat_map, look, panels, short
+from morphograph.report.warps.tests import measure_title
 
 
 def agreement_map(agreement: pd.DataFrame, column: str, scale: str) -> Figure:
     """A matrix of analyses, named by whatever differs between them."""
+    agreement = agreement.assign(**{key: agreement[key].map(measure_title) for key in ("measure_a", "measure_b")})
     keys = [key for key in ("dataset", "measure", "parcel_voxels") if agreement.filter(like=key).stack().nunique() > 1]
     a, b = (agreement[[f"{key}_{side}" for key in keys]].astype(str).agg(" / ".join, axis=1) for side in "ab")
     if "dataset" in keys:

@@ -1,76 +1,81 @@
 """Slices through the brain, as figures."""
 
-import warnings
+from typing import Any
 
 import nibabel
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from nilearn import plotting
 
 from morphograph.arrays import Array, position_decimals
 from morphograph.report.style import look, panels
 from morphograph.report.warps.tests import BrainTests
-from morphograph.report.warps.viewer import FOUND_SHARE, colour_limit, in_grey_levels
+from morphograph.report.warps.viewer import FOUND_SHARE, about_labels, colour_limit, in_grey_levels
 
 # Grey levels of the ground where no template is given.
-TISSUE, BORDER = 235, 150
+OUTSIDE, TISSUE, BORDER = 255, 235, 150
+_HEIGHT_QUANTILES = np.linspace(0.12, 0.92, 6)
+_UNDER = {"ha": "center", "va": "top", "size": 8}
 _PLANES = (("Sagittal", 1, 2, "P", "A"), ("Coronal", 0, 2, "L", "R"), ("Axial", 0, 1, "L", "R"))
 
 
 def effect_slices(tests: BrainTests, table: pd.DataFrame, column: str, label: str) -> Figure:
     """Axial slices of the effect and of the corrected p where that is below alpha, one through the peak."""
-    parcels, is_found = tests.image("labels"), table["p_study"] < tests.alpha
-    found, numbers = table[is_found], np.asarray(parcels.dataobj)
-    heights = table["z"].quantile(np.linspace(0.12, 0.92, 6)).to_numpy().copy()
-    peak = found.loc[found["t"].abs().idxmax(), "z"]
-    heights[np.abs(heights - peak).argmin()] = peak
-    figure, ground = Figure((9.6, 4.2)), _ground(tests)
+    found = table[table["p_study"] < tests.alpha]
+    names = ["labels", "regions", *(["anatomy"] if tests.settings.template else [])]
+    upright = {name: nibabel.as_closest_canonical(tests.image(name)) for name in names}
+    volumes, affine = {name: np.asarray(image.dataobj) for name, image in upright.items()}, upright["labels"].affine
+    heights = _heights(table, found["t"].abs().idxmax(), affine)
+    across, along, _ = about_labels(volumes["regions"])
+
+    def side_by_side(volume: Array) -> Array:
+        return np.concatenate([volume[across, along, height] for height in heights]).T
+
+    if tests.settings.template:
+        ground = side_by_side(in_grey_levels(volumes["anatomy"]))
+    else:
+        ground = _outlined(side_by_side(volumes["regions"]))
+    parcels, sizes = side_by_side(volumes["labels"]).astype(int), nibabel.affines.voxel_sizes(affine)
+    limit, evidence = colour_limit(found[column], FOUND_SHARE), -np.log10(found["p_study"])
     rows = (
-        (
-            table[column],
-            label,
-            {"cmap": "RdBu_r", "vmax": colour_limit(found[column], FOUND_SHARE), "symmetric_cbar": True},
-        ),
-        (
-            -np.log10(table["p_study"]),
-            "-log10 of the corrected p",
-            {"cmap": "autumn", "symmetric_cbar": False, "vmin": 1},
-        ),
+        (found[column], label, {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}),
+        (evidence, "-log10 of the corrected p", {"cmap": "autumn", "vmin": -np.log10(tests.alpha)}),
     )
-    for row, (values, title, colours) in enumerate(rows):
-        shown = np.append(0, values.where(is_found, 0)).astype(np.float32)
-        with warnings.catch_warnings(action="ignore"):  # of slices that hold no finding
-            display = plotting.plot_stat_map(
-                nibabel.Nifti1Image(shown[numbers], parcels.affine),
-                ground,
-                cut_coords=np.unique(heights).tolist(),
-                display_mode="z",
-                axes=figure.add_axes((0, 0.5 - 0.5 * row, 0.97, 0.5)),
-                black_bg=False,
-                dim=0,
-                annotate=False,
-                resampling_interpolation="nearest",
-                cbar_tick_format="%.3g",
-                **colours,
-            )
-        display.annotate(size=8, decimals=position_decimals(parcels.affine))
-        figure.text(0.99, 0.75 - 0.5 * row, title, rotation=90, ha="center", va="center", size=8)
-    for image in (image for axes in figure.axes for image in axes.images if image.get_cmap().name == "gray"):
-        image.set_clim(0, 255)
+    centres = [[(own.start + own.stop - 1) / 2 for own in (across, along)] + [height] for height in heights]
+    titles = [f"z = {z:z.{position_decimals(affine)}f}" for *_, z in nibabel.affines.apply_affine(affine, centres)]
+    figure, shared = Figure((9.6, 4.2)), {"origin": "lower", "interpolation": "none", "aspect": sizes[1] / sizes[0]}
+    for bottom, (values, title, colours) in zip((0.54, 0.06), rows, strict=True):
+        axes = figure.add_axes((0.005, bottom, 0.89, 0.43))
+        axes.imshow(ground, "gray", vmin=0, vmax=255, **shared)
+        by_parcel = np.append(np.nan, values.reindex(table.index))
+        image = axes.imshow(by_parcel[parcels], **colours, **shared)
+        figure.colorbar(image, figure.add_axes((0.91, bottom + 0.02, 0.012, 0.39))).set_label(title, size=8)
+        _name_slices(axes, titles)
     return figure
 
 
-def _ground(tests: BrainTests) -> nibabel.Nifti1Image:
-    """The template, or else the regions' outlines within each axial slice."""
-    if tests.settings.template:
-        anatomy = tests.image("anatomy")
-        return nibabel.Nifti1Image(in_grey_levels(anatomy.get_fdata()).astype(np.uint8), anatomy.affine)
-    upright = nibabel.as_closest_canonical(tests.image("regions"))
-    regions = np.asarray(upright.dataobj)
+def _heights(table: pd.DataFrame, peak: int, affine: Array) -> Array:
+    """Voxel numbers, spread over the parcels. The nearest to the row `peak` is moved onto it."""
+    voxels = nibabel.affines.apply_affine(np.linalg.inv(affine), table[["x", "y", "z"]])
+    of_parcels = pd.Series(voxels[:, 2], table.index)
+    heights = np.quantile(of_parcels, _HEIGHT_QUANTILES)
+    heights[np.abs(heights - of_parcels[peak]).argmin()] = of_parcels[peak]
+    return np.unique(np.rint(heights).astype(int))
+
+
+def _outlined(regions: Array) -> Array:
+    """The ground where no template is given."""
     is_border = (regions != np.roll(regions, 1, axis=0)) | (regions != np.roll(regions, 1, axis=1))
-    return nibabel.Nifti1Image(np.where(is_border, BORDER, TISSUE * (regions > 0)).astype(np.uint8), upright.affine)
+    return np.select([is_border, regions > 0], [BORDER, TISSUE], OUTSIDE)
+
+
+def _name_slices(axes: Any, titles: list[str]) -> None:
+    """Under each slice of a row, its height between its left and its right."""
+    axes.set_axis_off()
+    for index, title in enumerate(titles):
+        for share, text in ((0.12, "L"), (0.5, title), (0.88, "R")):
+            axes.text((index + share) / len(titles), -0.02, text, transform=axes.transAxes, **_UNDER)
 
 
 def labels_over_anatomy(tests: BrainTests) -> Figure:

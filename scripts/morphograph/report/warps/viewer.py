@@ -57,12 +57,20 @@ def viewer_data(tests: BrainTests) -> dict[str, Any]:
     }
 
 
-def _window(regions: Array) -> tuple[slice, ...]:
+def about_labels(regions: Array) -> list[slice]:
+    """For each axis, the span of the labels with a margin."""
     occupied = [np.flatnonzero(regions.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
     margins = [int(np.ceil(MARGIN * len(own))) + 1 for own in occupied]
-    spans = [(max(own[0] - margin, 0), own[-1] + 1 + margin) for own, margin in zip(occupied, margins, strict=True)]
-    stride = int(np.ceil((np.prod([stop - start for start, stop in spans]) / MAX_VOXELS) ** (1 / 3)))
-    return tuple(slice(start, stop, stride) for start, stop in spans)
+    return [
+        slice(max(own[0] - margin, 0), min(own[-1] + 1 + margin, size))
+        for own, margin, size in zip(occupied, margins, regions.shape, strict=True)
+    ]
+
+
+def _window(regions: Array) -> tuple[slice, ...]:
+    spans = about_labels(regions)
+    stride = int(np.ceil((np.prod([span.stop - span.start for span in spans]) / MAX_VOXELS) ** (1 / 3)))
+    return tuple(slice(span.start, span.stop, stride) for span in spans)
 
 
 def _views(tests: BrainTests) -> Iterator[dict[str, Any]]:
