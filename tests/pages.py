@@ -3,6 +3,7 @@
 import nibabel
 import numpy as np
 import pandas as pd
+from PIL import Image
 from scipy import ndimage
 
 from morphograph.demo.brains import LESION_CENTRE
@@ -34,7 +35,10 @@ def tables(folder):
     pairs["circuity"] += 3 * (pairs["group"] == "after")
     many = noise(rng, np.arange(120)).assign(group=[f"type {row % 24:02}" for row in range(120)])
     many["n_edges"] += 40 * (many["group"] == "type 07")
+    doses = noise(rng, animal).assign(group=np.array(["control", "high", "low"])[animal % 3])
+    doses["n_edges"] += 30 * (doses["group"] != "control")
     made = {
+        "doses": (doses, {"groups": ["control", "low", "high"]}),
         "planted": (planted, {"groups": ["control", "treated"]}),
         "nothing": (noise(rng, animal).assign(group=planted["group"]), {"features": {"primary": ["circuity"]}}),
         "slope": (slope, {"predictor": "dose"}),
@@ -63,6 +67,22 @@ def graphs(folder):
         "unlabelled": {"kind": "mask", "samples": "eyes/samples.tsv", "feature_sets": ["summary17"]}
         | {"reduce": {"resolutions": [0.5], "method": "prune"}},
     }
+
+
+def crops(folder):
+    """Crosses of any size in tight frames, whose `padded` group differs only in its wider margin."""
+    folder.mkdir()
+    rng, rows = np.random.default_rng(0), []
+    for number, group in enumerate(["padded", "tight"] * 8):
+        side, is_padded = 41 + 2 * rng.integers(15), group == "padded"
+        cross = np.zeros((side, side), np.uint8)
+        middle = slice(side // 2 - 1, side // 2 + 2)
+        cross[middle], cross[: rng.integers(30, side), middle] = 255, 255
+        Image.fromarray(np.pad(cross, 3 + number // 2 + 60 * is_padded)).save(folder / f"{number}.png")
+        rows.append({"sample": f"x{number}", "path": f"{number}.png", "group": group})
+    save_sheet(folder, rows)
+    settings = {"kind": "mask", "samples": "crops/samples.tsv", "feature_sets": ["extended"], "analyses": ["compare"]}
+    return {"crops": settings}
 
 
 def mouse_brains(folder):
@@ -109,7 +129,7 @@ def human_brains(folder):
 def run_studies(folder):
     """The results folder."""
     datasets = tables(folder) | graphs(folder) | mouse_brains(folder / "mice") | human_brains(folder / "brains")
-    save_config(folder, datasets)
+    save_config(folder, datasets | crops(folder / "crops"))
     run(folder)
     return folder / "results"
 

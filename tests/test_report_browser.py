@@ -174,6 +174,7 @@ def test_the_viewer_works_at_mouse_scale(opened):
         ("cells", "sample", "µm"),
         ("cells", "confusion", "Predicted"),
         ("brains", "slices", "Coronal"),
+        ("brains", "map_mean", "Change in volume"),
     ],
 )
 def test_figures_are_saved_with_editable_text(opened, tmp_path, name, figure, words):

@@ -70,6 +70,33 @@ def test_of_24_groups_the_odd_one_is_named(studies):
     assert "type 07 samples have more branches than" in text or "fewer branches than type 07" in text
 
 
+def test_a_feature_that_differs_in_two_groups_leads_once_and_names_the_other(studies):
+    text = summary(studies / "doses")
+    assert text.count("more branches") == 1
+    other = re.search(r"It also differs for (\w+) against control", text)[1]
+    means = pd.read_csv(studies.parent / "doses.csv").groupby("group")["n_edges"].mean()
+    assert figures(f"{other} against control (#; p", text) == pytest.approx([means[other] - means["control"]], abs=0.06)
+    assert f"{other} samples have" not in text
+
+
+def test_a_finding_in_the_crop_alone_says_so(studies):
+    assert "share of foreground" in summary(studies / "crops")
+    assert "depends on how they were cropped" in summary(studies / "crops")
+
+
+def test_the_methods_name_subtypes_only_where_they_could_be_sought(studies):
+    assert "Subtypes were sought" in (studies / "cells/report.html").read_text()
+    assert "Subtypes were sought" not in (studies / "one/report.html").read_text()
+
+
+def test_settings_are_set_as_code_and_heat_maps_name_features_in_words(studies):
+    page = (studies / "cells/report.html").read_text().partition("<script")[0]
+    assert "<code>subject</code>" in page and "`" not in page
+    for name in ("correlations", "wasserstein"):
+        figure = (studies / f"cells/figures/{name}.svg").read_text()
+        assert ">Number of branches<" in figure and "n_edges" not in figure
+
+
 @pytest.mark.parametrize("name", ["one", "unlabelled"])
 def test_without_groups_nothing_is_compared(studies, name):
     assert "Nothing was compared" in summary(studies / name)
@@ -80,7 +107,7 @@ def test_the_page_says_what_the_summary_says_and_names_no_path(studies, name):
     page = (studies / name / "report.html").read_text()
     shown = " ".join(html.unescape(re.sub("<[^>]*>", "", page.partition("<script")[0])).split())
     for part in re.split(r"\n +[-!*] ", (studies / name / "summary.txt").read_text())[1:]:
-        assert " ".join(part.split()).partition(": ")[2] in shown
+        assert " ".join(part.replace("`", "").split()).partition(": ")[2] in shown
     assert str(studies.parent) not in page
 
 

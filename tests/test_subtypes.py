@@ -149,6 +149,15 @@ def test_a_small_group_without_members_is_no_finding():
     assert (tests["ci_low"] < 0).all() and (tests["ci_high"] > 0).all() and (tests["q"] >= tests["p"]).all()
 
 
+@pytest.mark.parametrize("strays", [0, 1])
+def test_the_interval_of_a_difference_in_shares_ends_at_100_points(strays):
+    subtypes = np.array([2] * (12 - strays) + [1] * (12 + strays))
+    tests = share_tests(subtypes, design_of({"group": ["a"] * 12 + ["b"] * 12}), 199, 0).set_index("subtype")
+    assert tests["estimate"].tolist() == pytest.approx(np.array([1, -1]) * (12 - strays) / 12)
+    assert 0.3 < tests["ci_low"][1] < tests["estimate"][1] <= tests["ci_high"][1] + 1e-12
+    assert [tests["ci_high"][1], tests["ci_low"][2]] == pytest.approx([1, -1])
+
+
 @pytest.mark.real
 def test_real_pyramidal_and_basket_cells_are_told_apart(data):
     folder = data / "markram_rat_cortex"

@@ -30,7 +30,7 @@ FAMILIES |= {"loss_low": "95% from", "loss_high": "to"}
 ERRORS = {
     "sample": "Sample",
     "group": "Group",
-    "predicted": "Mostly called",
+    "predicted": "Mistaken for",
     "times_right": "Right",
     "times_tested": "Of",
 }
@@ -159,7 +159,7 @@ def _errors(page: Page, results: Results, best: Any) -> None:
     held_out = _of(best, results, "held_out")
     if len(wrong := held_out[held_out["predicted"] != held_out["group"]]):
         wrong = wrong.sort_values(["times_right", "times_tested"], ascending=[True, False], kind="stable")
-        caption = f"The samples that {best.name} mostly gets wrong (held_out.tsv)."
+        caption = f"The samples that {best.name} gets wrong at least half of the time (held_out.tsv)."
         page.table("misclassified", wrong, ERRORS, caption, to_sample)
 
 
@@ -210,7 +210,7 @@ def held_out_notes(results: Results) -> dict[str, list[str]]:
     """For each sample, what each classifier of the full level made of it."""
     notes = defaultdict(list)
     for row in results.table("held_out", "full").itertuples():
-        wrong = f", otherwise mostly called {row.predicted}" if row.predicted != row.group else ""
+        wrong = f", and mistaken for {row.predicted}" if row.predicted != row.group else ""
         notes[row.sample].append(
             f"Held out, {_name(row, results)}: right {row.times_right} of {row.times_tested} times{wrong}."
         )

@@ -30,7 +30,8 @@ FULL_WIDTH, AXIS_INCHES = 9.6, 0.7
 class Panel(NamedTuple):
     """One feature: its `values` in the design's samples, and its row of tests, if it has one.
 
-    With `is_ratio` the test is of the values' logs, and is shown as a percentage.
+    With `is_ratio` the test is of the values' logs, and is shown as a percentage. No mark of the estimate
+    passes the `bounds`, as those of a share.
     """
 
     title: str
@@ -39,6 +40,7 @@ class Panel(NamedTuple):
     effect: Any = None
     comparison: Comparison | None = None
     is_ratio: bool = False
+    bounds: tuple[float, float] = (-np.inf, np.inf)
 
 
 def subject_plots(shown: Sequence[Panel], design: Design) -> Figure:
@@ -100,12 +102,12 @@ def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing)
     scaled = np.exp if panel.is_ratio else np.asarray
     if comparison.predictor:
         x = np.linspace(placing.block_x.min(), placing.block_x.max(), 21)
-        line, *edges = scaled(row.mean_a + changes[:, None] * (x - placing.block_x.mean()))
+        line, *edges = np.clip(scaled(row.mean_a + changes[:, None] * (x - placing.block_x.mean())), *panel.bounds)
         axes.plot(x, line, color="black", lw=1.2)
         axes.plot(x, np.transpose(edges), ":", color="black", lw=0.7)
     else:
         a, b = (placing.ticks.index(group) for group in (comparison.a, comparison.b))
-        middle, *ends = scaled(row.mean_a + changes)
+        middle, *ends = np.clip(scaled(row.mean_a + changes), *panel.bounds)
         axes.plot([min(a, b) - 0.3, max(a, b) + 0.5], [scaled(row.mean_a)] * 2, ":", color="black", lw=0.7)
         axes.plot([b + BESIDE] * 2, ends, color="black", lw=1.4)
         axes.plot(b + BESIDE, middle, "D", color="black", ms=4)

@@ -3,6 +3,7 @@
 All text is escaped.
 """
 
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from morphograph.errors import StrPath
@@ -141,6 +143,7 @@ class Page:
     def write(self, page: StrPath, summary: StrPath) -> None:
         """The HTML page, and as plain text its first screen and each section's result."""
         templates = jinja2.Environment(loader=jinja2.FileSystemLoader(_FILES), autoescape=True, trim_blocks=True)
+        templates.filters["prose"] = _prose
         scripts = {
             "modules": {file.stem: data_address(file, "text/javascript") for file in sorted(_FILES.glob("*.js"))},
             "plotly": packed_bytes(Path(str(distribution("plotly").locate_file(_PLOTLY))).read_bytes(), 2),
@@ -155,6 +158,11 @@ class Page:
         lines += [_wrapped(notice, "  ! ") for notice in self.notices]
         lines += [_wrapped(f"{own.title}: {own.result}", "  * ") for own in self.sections if own.result]
         return "\n".join(filter(None, lines))
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with the settings that messages put in backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _wrapped(text: str, mark: str) -> str:

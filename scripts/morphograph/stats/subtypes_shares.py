@@ -1,4 +1,8 @@
-"""Tests of the subtypes' shares: those of any feature, but never surer than counting samples allows."""
+"""Tests of the subtypes' shares: those of any feature, but never surer than counting samples allows.
+
+That floor holds only for counts, so it is laid over the engine's results. It can only widen an interval or raise a p,
+except where the subjects show no spread and the engine gives none.
+"""
 
 from itertools import repeat
 
@@ -11,7 +15,7 @@ from morphograph.stats.blocks import block_means, layout_of
 from morphograph.stats.features import LEADING, TRAILING, feature_tests
 from morphograph.stats.fits import CONFIDENCE, MODERATED, NO_ERROR, two_sided_p
 from morphograph.stats.linear import LinearModel
-from morphograph.study.contrasts import contrasts_of
+from morphograph.study.contrasts import Contrast, contrasts_of
 from morphograph.study.design import Design
 
 POOLED_ERROR = "error from the pooled share"
@@ -31,10 +35,19 @@ def share_tests(subtypes: Array, design: Design, permutations: int, seed: int) -
     tests = feature_tests(features, design, (), permutations, seed).table
     tests.insert(0, "subtype", features.columns.get_indexer(tests["feature"]) + 1)
     tests = _with_least_error(tests, _least_errors(design, block_means(design, features.to_numpy())))
-    # Two shares differ by at most 1, which does not hold for a slope or an interaction.
-    differences = [own.name for own in contrasts_of(design) if own.group_a and not own.is_interaction]
-    bound = np.where(tests["contrast"].isin(differences), np.maximum(tests["estimate"].abs(), 1), np.inf)
+    largest = tests["contrast"].map({own.name: _largest_effect(design, own) for own in contrasts_of(design)})
+    # Adjusting for covariates can carry the estimate itself beyond.
+    bound = np.fmax(tests["estimate"].abs().astype(float), largest)
     return tests.assign(**{name: np.clip(tests[name].astype(float), -bound, bound) for name in ("ci_low", "ci_high")})
+
+
+def _largest_effect(design: Design, contrast: Contrast) -> float:
+    """Two shares differ by at most 1, and two such differences by 2. A slope has no bound."""
+    if design.predictor:
+        return np.inf
+    if contrast.is_interaction:
+        return 2 if design.interaction and design.interaction.levels else np.inf
+    return 1
 
 
 def _least_errors(design: Design, shares: Array) -> pd.DataFrame:

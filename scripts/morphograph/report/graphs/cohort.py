@@ -5,16 +5,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from morphograph.config.definitions import Definition, describe, unit_text
+from morphograph.config.definitions import OTHER, Definition, describe, unit_text
 from morphograph.io.tables import read_table
 from morphograph.report.browsing import Described
 from morphograph.report.results import ALPHA, Results
 from morphograph.report.wording import comparisons_of
 from morphograph.study.feature_choice import not_excluded
+from morphograph.study.flags import FRAME_SIZE, is_setting
 
 # Two features that rank the samples this much alike restate each other.
 RESTATES = 0.7
-MAX_CANDIDATES, FEW_CONTRASTS = 300, 3
+MAX_CANDIDATES = 300
+FOREGROUND_SHARE = "area_fraction"
 
 
 class CohortView:
@@ -23,6 +25,7 @@ class CohortView:
     def __init__(self, results: Results) -> None:
         self.results, self.design = results, results.design
         self.comparisons = comparisons_of(results.design)
+        self._subtype_tables: dict[str, pd.DataFrame] = {}
         self.set_of: dict[str, str] = {}
         for name, table in sorted(results.features.items(), key=lambda item: -item[1].shape[1]):
             features = list(table.columns.drop(["sample", "group"]))
@@ -35,8 +38,10 @@ class CohortView:
         tables = {
             name: own.set_index("sample").loc[list(self.design.samples)] for name, own in self.results.features.items()
         }
-        columns = {feature: tables[name][feature] for feature, name in self.set_of.items()}
-        return pd.DataFrame(columns, index=list(self.design.samples), dtype=float).replace([np.inf, -np.inf], np.nan)
+        parts = [own[[feature for feature in own if self.set_of.get(feature) == name]] for name, own in tables.items()]
+        whole = pd.concat([pd.DataFrame(index=list(self.design.samples)), *parts], axis=1)
+        values = whole[list(self.set_of)].to_numpy(float, na_value=np.nan)
+        return pd.DataFrame(np.where(np.isfinite(values), values, np.nan), whole.index, list(self.set_of))
 
     def definition(self, feature: str) -> Definition:
         """Its family, title and words."""
@@ -68,12 +73,21 @@ class CohortView:
         effects = self.effects
         return effects[effects["p_study"].notna() & (effects["same_as"] == "")] if len(effects) else effects
 
+    @cached_property
+    def of_the_crop(self) -> list[str]:
+        """The features that measure how the images were cropped, where each has a frame of its own."""
+        if not self.results.is_image:
+            return []
+        frames = self.results.kept.set_index("sample")[FRAME_SIZE].dropna()
+        return [] if frames.nunique() <= 1 or is_setting(frames.to_dict(), self.design) else [FOREGROUND_SHARE]
+
     def distinct(self, rows: pd.DataFrame, count: int) -> pd.DataFrame:
         """The first rows that do not restate each other: by family, or by how the features rank the samples.
 
-        Each contrast has one row before any has a second.
+        Each contrast has one row before any has a second. A feature of the crop is taken only for want of any other.
         """
-        rows = rows.groupby("contrast").head(MAX_CANDIDATES)
+        of_shape = rows[~rows["feature"].isin(self.of_the_crop) | (rows["primary"] == 1)]
+        rows = (of_shape if len(of_shape) else rows).groupby("contrast").head(MAX_CANDIDATES)
         chosen: list[int] = []
         while len(chosen) < count and len(rows):
             taken = self.effects.loc[chosen, "contrast"].value_counts()
@@ -82,19 +96,23 @@ class CohortView:
             rows = rows[~self._restates(rows, row)].drop(row.name, errors="ignore")
         return self.effects.loc[chosen]
 
+    def asks_the_same(self, rows: pd.DataFrame, contrast: str) -> pd.Series:
+        """Which rows are of a contrast of this kind. How an effect depends on something is another question."""
+        modifier = self.comparisons[contrast].modifier
+        return rows["contrast"].isin([name for name, own in self.comparisons.items() if own.modifier == modifier])
+
     def _restates(self, rows: pd.DataFrame, row: pd.Series) -> pd.Series:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            alike = self._ranks[rows["feature"].unique()].corrwith(self._ranks[row["feature"]]).abs() >= RESTATES
-        is_kin = (rows["family"] == row["family"]) & (row["family"] != "other")
+        is_alike = (self._ranks[row["feature"]] @ self._ranks).abs() >= RESTATES
+        is_kin = (rows["family"] == row["family"]) & (row["family"] != OTHER)
         is_planned = rows["primary"] == 1
-        # Among many contrasts, one odd group would otherwise fill the list with one feature.
-        is_rival = (rows["contrast"] == row["contrast"]) | (len(self.comparisons) > FEW_CONTRASTS)
-        return is_rival & (rows["feature"].map(alike) | is_kin) & ~is_planned
+        return self.asks_the_same(rows, row["contrast"]) & (rows["feature"].map(is_alike) | is_kin) & ~is_planned
 
     @cached_property
     def _ranks(self) -> pd.DataFrame:
+        """Centred and of length 1, so that the product of two columns is their rank correlation."""
         ranks = self.values.rank()
-        return ranks.fillna(ranks.mean())
+        centred = (ranks - ranks.mean()).fillna(0)
+        return centred / np.linalg.norm(centred, axis=0).clip(min=np.finfo(float).tiny)
 
     @cached_property
     def found(self) -> pd.DataFrame:
@@ -104,4 +122,7 @@ class CohortView:
 
     def subtype_table(self, name: str) -> pd.DataFrame:
         """One of the subtypes' tables; empty if they were not looked for."""
-        return read_table(self.results.folder / f"{name}.tsv") if "subtypes" in self.results.files else pd.DataFrame()
+        if name not in self._subtype_tables:
+            path, is_made = self.results.folder / f"{name}.tsv", "subtypes" in self.results.files
+            self._subtype_tables[name] = read_table(path) if is_made else pd.DataFrame()
+        return self._subtype_tables[name]

@@ -11,6 +11,7 @@ from morphograph.report.page import Finding, Page, to_feature
 from morphograph.report.results import ALPHA, UNNAMED_UNIT
 from morphograph.report.style import UNLABELLED
 from morphograph.report.wording import (
+    MAX_SPELT_OUT,
     Comparison,
     among_named,
     figure_text,
@@ -28,6 +29,7 @@ from morphograph.study.contrasts import MIN_SUBJECTS
 
 LEADING = 4
 MUCH_EXPLAINED = 0.1
+CROPPED = "Each image has a frame of its own size, so this depends on how they were cropped."
 _SEARCHED = {CURVES: "Sholl curves", DISTANCE: "group distances", SUBTYPES: "subtype shares"}
 
 
@@ -38,8 +40,10 @@ def add(page: Page, cohort: CohortView) -> None:
         return
     cautions = study.confounders(cohort.design)
     for row in cohort.distinct(cohort.found, LEADING).itertuples():
-        threats = [cautions.pop(row.contrast, ""), row.threat]
-        page.findings.append(Finding(_sentence(cohort, row), list(filter(None, threats)), to_feature(row)))
+        threats = [cautions.pop(row.contrast, ""), row.threat, CROPPED if row.feature in cohort.of_the_crop else ""]
+        page.findings.append(
+            Finding(_sentence(cohort, row) + _elsewhere(cohort, row), list(filter(None, threats)), to_feature(row))
+        )
     tests = cohort.results.table("verdict")
     best = next(tests.nsmallest(1, "p_study").itertuples())
     if best.p_study < ALPHA and not (cohort.found["p_study"] < ALPHA).any():
@@ -126,6 +130,22 @@ def _sentence(cohort: CohortView, row: Any) -> str:
         b, a = comparison.groups
         claim = f"{b} {noun} have {more} than {a} {noun}"
     return f"{planned}{claim}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
+
+
+def _elsewhere(cohort: CohortView, row: Any) -> str:
+    """The feature's other findings, which get no sentence of their own, with a space before them."""
+    own = cohort.found[(cohort.found["feature"] == row.feature) & (cohort.found["contrast"] != row.contrast)]
+    own = own[cohort.asks_the_same(own, row.contrast)]
+    if row.primary or own.empty:
+        return ""
+    if len(own) >= MAX_SPELT_OUT:
+        return f" It also differs in {len(own):,} other comparisons."
+    unit = cohort.unit(row.feature)
+    others = [
+        f"{cohort.comparisons[other.contrast].title} ({with_unit(other.estimate, unit)}; {p_text(other.p_study)})"
+        for other in own.itertuples()
+    ]
+    return f" It also differs for {in_words(others)}."
 
 
 def _lower_first(title: str) -> str:

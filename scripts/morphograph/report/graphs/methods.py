@@ -9,6 +9,7 @@ from morphograph.config.settings import Reading
 from morphograph.errors import counted, listing
 from morphograph.report import classification
 from morphograph.report.graphs.cohort import CohortView
+from morphograph.report.graphs.subtypes import were_sought
 from morphograph.report.results import ALPHA, Results
 from morphograph.report.study import exclusion_sentence, model_sentences, software_sentence
 from morphograph.report.wording import in_words, sentence_case, with_unit
@@ -57,7 +58,7 @@ def methods_paragraph(cohort: CohortView) -> str:
     if len(curves := results.table("sholl_tests")) and curves["p"].notna().any():
         step = with_unit(results.table("sholl")["radius"].min(), results.unit)
         sentences.append(f"Sholl curves were taken at steps of {step}, and tested by their clearest radius.")
-    if len(cohort.subtype_table("subtype_summary")):
+    if were_sought(cohort):
         sentences.append(
             "Subtypes were sought without the labels, by dividing the samples wherever a gap ran between them."
         )

@@ -11,6 +11,7 @@ from morphograph.report.page import Link, Page
 from morphograph.report.results import ALPHA
 from morphograph.report.wording import figure_text, interval, p_text, sentence_case, with_unit
 from morphograph.stats.partition_threats import partition_threats
+from morphograph.stats.subtypes_tree import MIN_MEMBERS
 from morphograph.stats.verdict import SUBTYPES
 
 MAX_PANELS, NAMED_MARKERS = 6, 2
@@ -36,13 +37,20 @@ def typical_samples(cohort: CohortView) -> list[str]:
     ]
 
 
+def were_sought(cohort: CohortView) -> bool:
+    """Whether the analysis ran on enough samples for two subtypes, or was told how many to make."""
+    summary = cohort.subtype_table("subtype_summary")
+    return len(summary) > 1 or sum(summary.get("n", ())) >= 2 * MIN_MEMBERS
+
+
 def add(page: Page, cohort: CohortView) -> None:
     """Add the section."""
     summary = cohort.subtype_table("subtype_summary")
     if summary.empty:
         return
     if len(summary) == 1:
-        page.section("Subtypes", f"None was found: {summary['note'].iloc[0]}.")
+        outcome = "found" if were_sought(cohort) else "sought"
+        page.section("Subtypes", f"None was {outcome}: {summary['note'].iloc[0]}.")
         return
     numbers = (
         cohort.subtype_table("subtypes").set_index("sample")["subtype"].loc[list(cohort.design.samples)].to_numpy()
@@ -87,6 +95,7 @@ def add(page: Page, cohort: CohortView) -> None:
                 100.0 * (numbers == row.subtype),
                 row,
                 cohort.comparisons[row.contrast],
+                bounds=(0, 100),
             )
             for row in percent.itertuples()
         ]

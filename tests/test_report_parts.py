@@ -1,0 +1,79 @@
+"""Figures and choices of the report, without a run."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from morphograph.config.settings import DatasetSettings
+from morphograph.report.classification import held_out_notes
+from morphograph.report.effect_charts import Panel, forest, subject_plots
+from morphograph.report.graphs.cohort import CohortView
+from morphograph.report.lettering import text_points
+from morphograph.report.style import heat_map
+from morphograph.report.wording import comparisons_of
+from planning import design_of
+
+LONG = "WIDE NAMES SUCH AS MMMM WWWW take more room than iiii"
+
+
+@pytest.mark.parametrize("weight", ["normal", "bold"])
+def test_widths_are_those_of_typeset_text(weight):
+    for text in (LONG, "Share of length in direction band 1 (µm²)"):
+        typeset, *_ = text_to_path.get_text_width_height_descent(text, FontProperties(size=9, weight=weight), False)
+        assert text_points(text, 9, weight) == pytest.approx(typeset, rel=0.02)
+
+
+def assert_nothing_is_cut_off(figure):
+    drawn = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
+    assert (drawn.min >= 0).all() and (drawn.max <= figure.get_size_inches()).all()
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(["a"], [LONG] * 40), ([LONG] * 2, ["a", "b"]), (["a"], ["b"])])
+def test_a_heat_map_has_room_for_its_labels(rows, columns):
+    assert_nothing_is_cut_off(heat_map(np.zeros((len(rows), len(columns))), rows, columns, "Correlation", (-1, 1)))
+
+
+def test_a_forest_plot_has_room_for_its_labels():
+    rows = pd.DataFrame({"heading": [LONG], "label": "a", "size": 1, "low": -1000, "high": 1000, "is_found": True})
+    assert_nothing_is_cut_off(forest(rows, "Effect"))
+
+
+def test_the_interval_of_a_share_is_drawn_within_100_percent():
+    design = design_of({"group": ["a"] * 4 + ["b"] * 4})
+    effect = SimpleNamespace(mean_a=25, estimate=75, ci_low=40, ci_high=100)
+    values, (comparison,) = np.repeat([0.0, 100.0], [3, 5]), comparisons_of(design).values()
+    figure = subject_plots([Panel("Share", "%", values, effect, comparison, bounds=(0, 100))], design)
+    assert [65, 100] in [list(line.get_ydata()) for line in figure.axes[0].lines]
+
+
+def test_a_tie_is_not_called_a_majority():
+    tie = {"sample": "s", "group": "a", "predicted": "b", "times_right": 1, "times_tested": 2}
+    tables = {"held_out": pd.DataFrame([tie | {"feature_set": "extended", "model": "auto"}])}
+    results = SimpleNamespace(levels=["full"], table=lambda name, level: tables.get(name, pd.DataFrame()))
+    assert held_out_notes(results) == {"s": ["Held out, extended + auto: right 1 of 2 times, and mistaken for b."]}
+
+
+@pytest.mark.parametrize(
+    ("frames", "primary", "leader"),
+    [(np.arange(40, 52), 0, "circuity"), (np.arange(40, 52), 1, "area_fraction"), ([500, 600] * 6, 0, "area_fraction")],
+)
+def test_the_share_of_foreground_leads_in_fields_but_not_in_cropped_cells(frames, primary, leader):
+    design, names = design_of({"group": ["a", "b"] * 6}), ["area_fraction", "circuity"]
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2)), columns=names)
+    tests = {"feature": names, "family": ["calibre", "curvature"], "primary": [primary, 0], "p_study": [0.001, 0.01]}
+    tests = pd.DataFrame(tests).assign(contrast="b - a", p=0.001, same_as="")
+    results = SimpleNamespace(
+        design=design,
+        settings=DatasetSettings("mask"),
+        is_image=True,
+        features={"extended": values.assign(sample=design.samples, group=design.groups)},
+        kept=pd.DataFrame({"sample": design.samples, "frame_size": frames}),
+        table=lambda name, level: tests,
+    )
+    cohort = CohortView(results)
+    assert cohort.distinct(cohort.found, 1)["feature"].tolist() == [leader]
