@@ -5,7 +5,6 @@ dependencies:
   - jsonschema
   - matplotlib-base=3.11.2
   - nibabel=5.4.2
-  - nilearn=0.13.1
   - numpy=2.4.6
   - pandas=3.0.6
   - pillow=12.3.0

@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from morphograph.report.effect_charts import Panel, forest, subject_plots
 from morphograph.report.graphs.cohort import CohortView
 from morphograph.report.lettering import text_points
 from morphograph.report.style import heat_map
+from morphograph.report.warps.slices import effect_slices
 from morphograph.report.wording import comparisons_of
 from planning import design_of
 
@@ -77,3 +79,22 @@ def test_the_share_of_foreground_leads_in_fields_but_not_in_cropped_cells(frames
     )
     cohort = CohortView(results)
     assert cohort.distinct(cohort.found, 1)["feature"].tolist() == [leader]
+
+
+@pytest.mark.parametrize("template", [None, "template.nii.gz"])
+@pytest.mark.parametrize("x_step", [0.1, -0.1])
+def test_a_finding_on_the_left_is_drawn_on_the_left_at_its_height(x_step, template):
+    affine = nibabel.affines.from_matvec(np.diag([x_step, 0.1, 0.2]), [-3.5 * x_step, 0, 1])
+    labels = np.arange(1, 8 * 6 * 20 + 1, dtype=np.int32).reshape(8, 6, 20)
+    positions = nibabel.affines.apply_affine(affine, np.argwhere(labels))
+    parcels = pd.DataFrame(positions.round(2), columns=["x", "y", "z"])
+    is_found = parcels.eval("x == -0.35 and y == 0.5 and z == 2.2")
+    parcels = parcels.assign(p_study=np.where(is_found, 0.01, 1), t=-5.0 * is_found, percent=-20.0)
+    tests = SimpleNamespace(
+        alpha=0.05, settings=SimpleNamespace(template=template), image=lambda _: nibabel.Nifti1Image(labels, affine)
+    )
+    axes = effect_slices(tests, parcels, "percent", "Change").axes[0]
+    effect = axes.images[-1].get_array()
+    ((row, column),) = np.argwhere(~effect.mask)
+    heights = [text.get_text() for text in axes.texts if text.get_text().startswith("z")]
+    assert (row, column % 8, heights[column // 8], effect[row, column]) == (5, 0, "z = 2.2", -20)

@@ -35,11 +35,13 @@ class _Canvas(FigureCanvasSVG):
 
 def save_svg(figure: Figure, path: Path) -> None:
     """Lay out and draw in one pass."""
-    inches = figure.get_size_inches()
+    width, height = figure.get_size_inches()
     figure.set_dpi(POINTS_PER_INCH)
     with path.open("w", encoding="utf-8") as file:
-        vector = _Renderer(*inches * POINTS_PER_INCH, file, image_dpi=IMAGE_DPI, metadata={"Date": None})
-        renderer = MixedModeRenderer(figure, *inches, IMAGE_DPI, vector)
-        _Canvas(figure, renderer)
+        vector = _Renderer(
+            width * POINTS_PER_INCH, height * POINTS_PER_INCH, file, image_dpi=IMAGE_DPI, metadata={"Date": None}
+        )
+        renderer: Any = MixedModeRenderer(figure, width, height, IMAGE_DPI, vector)
+        figure.set_canvas(_Canvas(figure, renderer))
         figure.draw(renderer)
         renderer.finalize()

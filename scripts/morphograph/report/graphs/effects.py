@@ -39,10 +39,11 @@ def add(page: Page, cohort: CohortView, browser: Browser) -> None:
         return
     tested, results = cohort.tested, cohort.results
     by_study, by_q = (tested.loc[tested[name] < ALPHA, "feature"].nunique() for name in ("p_study", "q"))
+    show = "shows" if by_study == 1 else "show"
     page.section(
         "Effects",
-        f"Of {counted(tested['feature'].nunique(), 'feature')}, {by_study:,} show an effect after correction for the "
-        f"whole study, and {by_q:,} at a false discovery rate of {ALPHA} within their set (differences.tsv).",
+        f"Of {counted(tested['feature'].nunique(), 'feature')}, {by_study:,} {show} an effect after correction for "
+        f"the whole study, and {by_q:,} at a false discovery rate of {ALPHA} within their set (differences.tsv).",
     )
     shown = cohort.distinct(cohort.found, LEADING) if len(cohort.found) else cohort.distinct(tested, 3)
     panels = [

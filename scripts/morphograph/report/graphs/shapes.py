@@ -15,6 +15,7 @@ from morphograph.report.page import Page
 from morphograph.report.results import Results
 
 MAX_GROUPS, GALLERY_SAMPLES, ROSE_SAMPLES = 30, 5, 40
+ByGroup = dict[str, dict[str, ShapeGraph]]
 
 
 def spread_by_length(rows: pd.DataFrame, count: int) -> list[str]:
@@ -35,11 +36,14 @@ def add(page: Page, cohort: CohortView, browser: Browser) -> None:
         " A 3D sample is seen in the plane where it extends most." if results.dim == 3 and not results.is_image else ""
     )
     masks = " Masks are grey, as far as the page has room; overlays/ has all." if results.is_image else ""
-    shapes = sketches(results, browser.samples, browser.by_priority)
+    shown, averaged = (_of_each_group(results, count) for count in (GALLERY_SAMPLES, ROSE_SAMPLES))
+    needed = set(browser.samples).union(*shown.values(), *averaged.values())
+    graphs = load_level(results.files["graphs"]["full"], "full", needed)
+    shapes = sketches(results, graphs, browser.samples, browser.by_priority)
     browser.add_finder(_notes(cohort), shapes, f"Drag to zoom, and double-click to return.{view}{masks}")
     if len(results.kept) > 1:
         page.fold("Gallery and directions")
-        _gallery(page, results, view)
+        _gallery(page, results, _graphs_of(shown, graphs), _graphs_of(averaged, graphs), view)
 
 
 def _notes(cohort: CohortView) -> dict[str, list[str]]:
@@ -55,25 +59,25 @@ def _notes(cohort: CohortView) -> dict[str, list[str]]:
     return notes
 
 
-def _gallery(page: Page, results: Results, view: str) -> None:
+def _of_each_group(results: Results, count: int) -> dict[str, list[str]]:
     kept = results.kept
-    rows = {group: kept[kept["group"] == group] for group in results.ordered(kept["group"])[:MAX_GROUPS]}
-    shown = {group: spread_by_length(own, GALLERY_SAMPLES) for group, own in rows.items()}
-    averaged = {group: spread_by_length(own, ROSE_SAMPLES) for group, own in rows.items()}
-    needed = {name for group in rows for name in shown[group] + averaged[group]}
-    graphs = load_level(results.files["graphs"]["full"], "full", needed)
+    groups = results.ordered(kept["group"])[:MAX_GROUPS]
+    return {group: spread_by_length(kept[kept["group"] == group], count) for group in groups}
 
-    def graphs_of(picks: dict[str, list[str]]) -> dict[str, dict[str, ShapeGraph]]:
-        return {group: {name: graphs[name] for name in names} for group, names in picks.items()}
 
+def _graphs_of(picks: dict[str, list[str]], graphs: dict[str, ShapeGraph]) -> ByGroup:
+    return {group: {name: graphs[name] for name in names} for group, names in picks.items()}
+
+
+def _gallery(page: Page, results: Results, shown: ByGroup, averaged: ByGroup, view: str) -> None:
     page.figure(
         "gallery",
-        drawings.gallery(graphs_of(shown), results.unit, results.is_image),
+        drawings.gallery(shown, results.unit, results.is_image),
         f"Samples of each group, from short to long in all that was traced, at one scale. Any axon is grey.{view}",
     )
     page.figure(
         "direction_roses",
-        drawings.roses(graphs_of(averaged)),
+        drawings.roses(averaged),
         "Share of length by direction, each graph turned so that its mean direction is horizontal; mean of up to "
         f"{ROSE_SAMPLES} graphs a group. The dotted circle is no preference.",
     )

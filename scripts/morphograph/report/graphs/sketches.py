@@ -32,10 +32,12 @@ class _Sketch(NamedTuple):
     kinds: Array
 
 
-def sketches(results: Results, samples: Sequence[str], by_priority: Sequence[str]) -> dict[str, Any]:
+def sketches(
+    results: Results, full: dict[str, ShapeGraph], samples: Sequence[str], by_priority: Sequence[str]
+) -> dict[str, Any]:
     """A drawing of each of the `samples` at each level, as long as there is room: the first `by_priority` first."""
     stores, wanted = results.files["graphs"], set(samples)
-    graphs = [load_level(stores["full" if level == "full" else "reduced"], level, wanted) for level in results.levels]
+    graphs = [full, *(load_level(stores["reduced"], level, wanted) for level in results.levels[1:])]
     allowed = MAX_POINTS // (2 * len(samples) * len(graphs))
     masks = _masks(results, by_priority)
     drawings: dict[str, Any] = {}
