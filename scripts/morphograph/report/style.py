@@ -105,7 +105,7 @@ def heat_map(
 ) -> Figure:
     """Diverging if the limits straddle zero. `notes` are written into the cells where there is room."""
     rows, columns = [short(name, 44) for name in rows], [short(name, 44) for name in columns]
-    cell = float(np.clip(5 / max(len(rows), len(columns)), 0.16, 0.75))
+    cell = float(np.clip(5.8 / max(len(rows), len(columns)), 0.16, 0.75))
     size = TYPE_SIZE if cell > SMALL_CELL else TYPE_SIZE - 1
     # A slanted label reaches as far to the left as down.
     slanted = [widest_inches([name], size) * math.sqrt(0.5) + LINE for name in columns]
