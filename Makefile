@@ -10,10 +10,12 @@ SOURCES = Snakefile rules
 setup: $(VENV)/.ready
 
 # The conda environments hold the tested versions; the same ones are installed here, under their PyPI names.
+# Their POT has no wheel for Python 3.14, which gets a newer one.
 $(VENV)/.ready: pyproject.toml $(wildcard envs/*.yaml)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
-	sed -nE 's/^ *- (python-)?([a-z0-9-]+)=+([0-9][^ ]*).*/\2==\3/p' envs/*.yaml | sed 's/-base==/==/' | sort -u > $(VENV)/pins.txt
+	sed -nE 's/^ *- (python-)?([a-z0-9-]+)=+([0-9][^ ]*).*/\2==\3/p' envs/*.yaml | sort -u \
+		| sed -e 's/-base==/==/' -e 's/^pot==.*/&; python_version < "3.14"/' > $(VENV)/pins.txt
 	$(INSTALL) --editable .
 	touch $@
 
