@@ -44,6 +44,7 @@ ON_MICROGLIA: dict[str, Dealer] = {
     "Slope between 12": designs.slope_between(12),
     "Slope within 8": designs.slope_within(8),
     "Slope within 8, 3 visits missed": designs.with_dropouts(designs.slope_within(8), 3),
+    "Age over three visits of 12": designs.age_over_visits(12),
     "Group x sex, 3 a cell": designs.two_factors(3, 3, 3, 3),
     "Group x visit, 8 v 4": designs.change_by_group(8, 4),
     "Group x visit, 8 v 6, 3 broken": designs.with_dropouts(designs.change_by_group(8, 6), 3),

@@ -136,6 +136,17 @@ def slope_within(subjects: int) -> Dealer:
     return lambda cohort, rng: _visits(cohort, rng, subjects, 3)._replace(keywords={"predictor": "visit"})
 
 
+def age_over_visits(subjects: int) -> Dealer:
+    """Three yearly visits from different ages, so that there is a slope within subjects and one between them."""
+
+    def deal(cohort: Cohort, rng: Rng) -> Draw:
+        draw = _visits(cohort, rng, subjects, 3)
+        years = rng.normal(70, 5, subjects)[draw.sheet["number"]] + draw.sheet["visit"]
+        return Draw(draw.sheet.assign(years=years), draw.values, {"predictor": "years"})
+
+    return deal
+
+
 def two_factors(*cells: int) -> Dealer:
     """Subjects of a and F, a and M, b and F, b and M."""
 

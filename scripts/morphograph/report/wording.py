@@ -97,14 +97,16 @@ class Comparison(NamedTuple):
 
 def comparisons_of(design: Design) -> dict[str, Comparison]:
     """By the contrast's name, in the tables' order."""
-    predictor, modifiers = design.predictor.name if design.predictor else "", _modifiers(design)
+    modifiers = _modifiers(design)
     comparisons = {}
     for contrast in contrasts_of(design) if design.blocks else ():
         words = [
             own for key, own in modifiers.items() if contrast.is_interaction and contrast.name.endswith(f"({key})")
         ]
         modified = words[0] if words else ("", "")
-        comparisons[contrast.name] = Comparison(contrast.name, contrast.group_a, contrast.group_b, predictor, *modified)
+        comparisons[contrast.name] = Comparison(
+            contrast.name, contrast.group_a, contrast.group_b, contrast.slope_on, *modified
+        )
     return comparisons
 
 
