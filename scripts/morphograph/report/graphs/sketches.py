@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from morphograph.arrays import Array
+from morphograph.graph.drawing import NEURITES, in_plane, neurite_of_steps
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.store import load_level
-from morphograph.report.graphs.drawings import NEURITES, in_plane, neurite_of_steps
 from morphograph.report.graphs.overlays import mask_alone
 from morphograph.report.packing import packed
 from morphograph.report.results import Results
