@@ -5,7 +5,7 @@ INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pytho
 PYTEST = $(BIN)/python -m pytest
 SOURCES = Snakefile rules
 
-.PHONY: setup demo test test-folders test-report test-real test-deep test-conda test-slurm test-package lint lint-page format bench validate
+.PHONY: setup demo test test-folders test-report test-tutorials test-real test-deep test-conda test-slurm test-package lint lint-page format bench validate
 
 setup: $(VENV)/.ready
 
@@ -36,7 +36,7 @@ test: $(VENV)/.dev
 test-folders: $(VENV)/.dev
 	$(PYTEST) -n 2 -m folders
 
-test-report test-real test-conda test-slurm test-package: test-%: $(VENV)/.dev
+test-report test-tutorials test-real test-conda test-slurm test-package: test-%: $(VENV)/.dev
 	$(PYTEST) -m $*
 
 test-deep: $(VENV)/.deep

@@ -17,8 +17,13 @@ def write_sample(path: Path, group: str, rng: np.random.Generator) -> None:
     )
 
 
-def neuron_text(habit: Habit, rng: np.random.Generator, stems: int, step: float = 3, polarity: float = 0) -> str:
-    """The SWC of a soma with branching dendrites, whose points are `step` apart. `polarity` turns stems towards y."""
+def neuron_text(
+    habit: Habit, rng: np.random.Generator, stems: int, step: float = 3, radius: float = 1.5, polarity: float = 0
+) -> str:
+    """The SWC of a soma with branching dendrites, whose points are `step` apart.
+
+    `radius` is that of the stems, and `polarity` turns them towards y.
+    """
     rows = ["# synthetic neuron", "1 1 0 0 0 5 -1"]
     for _ in range(stems):
         heading = rng.normal(size=3) + np.array([0, polarity, 0])
@@ -26,7 +31,7 @@ def neuron_text(habit: Habit, rng: np.random.Generator, stems: int, step: float 
         for index, (points, parent, generation) in enumerate(grow(np.zeros(3), heading, habit, rng)):
             previous = last[parent]
             for x, y, z in (step * points).tolist():
-                rows.append(f"{len(rows)} 3 {x:.3f} {y:.3f} {z:.3f} {1.5 * 0.75**generation:.3f} {previous}")
+                rows.append(f"{len(rows)} 3 {x:.3f} {y:.3f} {z:.3f} {radius * 0.75**generation:.3f} {previous}")
                 previous = len(rows) - 1
             last[index] = previous
     return "\n".join(rows) + "\n"

@@ -12,8 +12,9 @@ from morphograph.demo.streets import BLOCK, bent_streets, lattice, turned
 from morphograph.io.files import write_text
 from morphograph.io.sheets import write_sheet
 
-TOWNS, DISTRICTS_A_TOWN, SIDE = 12, 4, 10
-FIRST_YEAR, LAST_YEAR = 1900, 2000
+TOWNS, SIDE = 12, 10
+# Each town has a district from each period.
+FIRST_YEAR, PERIODS, YEARS_A_PERIOD = 1900, 4, 25
 # A street's detour is its length over the straight distance, less 1.
 DETOUR_A_YEAR, DETOUR_OF_TOWNS, DETOUR_OF_DISTRICTS = 0.0005, 0.02, 0.015
 JITTER, MISSING_STREETS = 0.04, 0.04
@@ -25,8 +26,8 @@ def write_study(folder: Path, rng: np.random.Generator) -> None:
     districts = []
     for number in range(TOWNS):
         town, own_detour = f"town{number + 1:02}", rng.uniform(0, DETOUR_OF_TOWNS)
-        for k, year in enumerate(rng.integers(FIRST_YEAR, LAST_YEAR, DISTRICTS_A_TOWN).tolist()):
-            district = f"{town}_{k + 1}"
+        for k in range(PERIODS):
+            district, year = f"{town}_{k + 1}", FIRST_YEAR + k * YEARS_A_PERIOD + int(rng.integers(YEARS_A_PERIOD))
             detour = own_detour + rng.uniform(0, DETOUR_OF_DISTRICTS) + DETOUR_A_YEAR * (year - FIRST_YEAR)
             place = Proj(proj="aeqd", lon_0=number + k / 10, lat_0=40 + number)
             write_text(folder / f"{district}.geojson", _geojson(_streets(detour, rng), place))
