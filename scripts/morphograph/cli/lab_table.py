@@ -40,18 +40,13 @@ def _matches(path: Path, rows: list[Row]) -> Iterator[LabTable]:
         table = read_sheet(path, [])
     except InputError:  # nobody has asked for this table yet
         return
+    own_ids = {column: {row[column] for row in rows} for column in ("subject", "sample") if column in rows[0]}
     for key in table.columns:
         ids, variables = [row[key] for row in table.rows if row[key]], [name for name in table.columns if name != key]
         if not variables or len(set(ids)) < len(ids):
             continue
-        for column in _joinable(key, rows[0]):
-            own = {row[column] for row in rows}
-            if len(match_ids(own, ids)) > MIN_LISTED * len(own):
+        for column, own in own_ids.items():
+            needed = MIN_LISTED * len(own)
+            stands_for_it = key == column or key not in rows[0]
+            if stands_for_it and len(ids) > needed and len(match_ids(own, ids)) > needed:
                 yield LabTable(path.name, key, column, variables)
-
-
-def _joinable(key: str, row: Row) -> list[str]:
-    """The columns of the sheet that `key` could stand for."""
-    if key in row:
-        return [key] if key in ("sample", "subject") else []
-    return [column for column in ("subject", "sample") if column in row]
