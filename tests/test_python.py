@@ -114,8 +114,8 @@ def test_the_objects_of_one_image_are_one_subject(tmp_path):
 
 def test_numbers_that_describe_a_sample_are_no_features(sheet, table):
     dosed = sheet.assign(score=np.arange(len(sheet)) // 6)
-    merged = table.merge(dosed[["sample", "score"]]).assign(age=np.arange(len(sheet)))
-    with pytest.warns(UserWarning, match="not analysed as features: score, age"):
+    merged = table.merge(dosed[["sample", "score"]]).assign(age=np.arange(len(sheet))).reset_index()
+    with pytest.warns(UserWarning, match="not analysed as features: index, score, age"):
         assert set(mg.effects(merged, dosed, permutations=19)["feature"]) == set(table.columns[1:])
 
 

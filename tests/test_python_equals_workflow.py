@@ -69,6 +69,7 @@ def assert_equals_file(found, path, only=None, without=()):
         found, stored = (table.sort_values("sample", kind="stable") for table in (found, stored))
     found, stored = (pd.DataFrame(table[columns]).reset_index(drop=True) for table in (found, stored))
     assert len(found)
+    found = found.astype(dict.fromkeys(found.select_dtypes("number"), float))
     pd.testing.assert_frame_equal(found, stored, check_dtype=False, rtol=1e-6, atol=1e-9)
 
 
@@ -85,7 +86,7 @@ def test_features(folder, name, feature_set):
 
 def test_quality_curves_and_branches(folder, cells):
     results, qc = folder / "results/cells", mg.quality(*cells, **DESIGN)
-    assert qc.query("status == 'excluded'")["sample"].tolist() == ["empty", "stellate_05"]
+    assert qc.query("status == 'excluded'")["sample"].tolist() == ["stellate_05", "empty"]
     assert_equals_file(qc[["sample", "status", "reason"]], results / "qc.tsv")
     assert_equals_file(qc.query("status == 'ok'"), results / "qc.tsv", "status == 'ok'")
     assert_equals_file(mg.sholl_curves(cells[1]), results / "sholl.tsv")

@@ -13,7 +13,7 @@ from morphograph.interface.keywords import StudyKeywords, features_of, seed_of, 
 from morphograph.interface.notices import with_warnings
 from morphograph.interface.results import MainTable
 from morphograph.interface.tables import analysed
-from morphograph.interface.working import cores_to_use, progress
+from morphograph.interface.working import cores_to_use, long_work
 from morphograph.io.tables import labelled, stack
 from morphograph.learning import classify as learning
 from morphograph.learning.families import family_table
@@ -106,7 +106,7 @@ def classify(
     if data.design.covariates:
         tasks[COVARIATES, COVARIATE_MODEL] = cohort_to_classify(data.design, covariate_table(data.design), COVARIATES)
     fits = {}
-    with progress(len(tasks) + 1, "Classifying") as bar:
+    with long_work(len(tasks) + 1, "Classifying") as bar:
         families = family_table(cohort, settings.splits, seed)
         for (feature_set, model), own in tasks.items():
             bar.update()

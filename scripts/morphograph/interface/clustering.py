@@ -15,7 +15,7 @@ from morphograph.interface.keywords import StudyKeywords, features_of, seed_of, 
 from morphograph.interface.notices import with_warnings
 from morphograph.interface.results import MainTable
 from morphograph.interface.tables import Analysed, analysed
-from morphograph.interface.working import cores_to_use, progress
+from morphograph.interface.working import cores_to_use, long_work
 from morphograph.stats import embedding
 from morphograph.stats.cohort import make_cohort
 from morphograph.stats.subtypes import Subtypes, find_subtypes
@@ -102,7 +102,7 @@ def cluster(
         data, matrix = analysed(table, sheet, design, features_of(features)), None
     _check_size(len(data.design), settings)
     subtypes = Subtypes(*(pd.DataFrame() for _ in Subtypes._fields))
-    with progress(2, "Clustering") as bar:
+    with long_work(2, "Clustering") as bar:
         found = embedding.cluster(make_cohort(data.design, data.numbers), settings, seed, cores, matrix)
         if found.embedding.empty:
             raise InputError("the samples of `table` are all alike, so there is nothing to cluster.")

@@ -11,7 +11,7 @@ from morphograph.errors import InputError, StrPath, log
 from morphograph.interface.keywords import StudyKeywords, features_of, seed_of, study_of
 from morphograph.interface.notices import with_warnings
 from morphograph.interface.tables import analysed
-from morphograph.interface.working import progress
+from morphograph.interface.working import long_work
 from morphograph.stats.distances import group_distances
 from morphograph.stats.features import feature_tests
 from morphograph.stats.threats import find_threats
@@ -83,7 +83,7 @@ def effects(
     choice, settings, seed = features_of(features), checked(Compare, permutations=permutations), seed_of(seed)
     data = analysed(table, sheet, study_of(effects, study), choice)
     data.check_estimable()
-    with progress(2, "Testing") as bar:
+    with long_work(2, "Testing") as bar:
         tests = feature_tests(data.numbers, data.design, choice.primary, settings.permutations, seed, data.feature_set)
         bar.update()
         threats = find_threats(data.quality_table(), data.numbers, data.design, tests.table, data.feature_set)
@@ -144,7 +144,7 @@ def distances(
     if data.design.predictor:
         raise InputError("distances are between groups, and a `predictor` has none. For its slopes, use effects.")
     data.check_estimable()
-    with progress(1, "Relabelling"):
+    with long_work(1, "Relabelling"):
         found = group_distances(data.numbers, data.design, settings, seed).distances
     if found.empty:
         raise InputError("no feature of `table` varies between these samples, so there is no distance to measure.")

@@ -11,7 +11,7 @@ from morphograph.errors import log
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-MOST_SHOWN = 20
+MOST_SHOWN = 10
 
 
 class _Collector(logging.Handler):
@@ -42,15 +42,18 @@ def with_warnings(function: Callable[_Arguments, _Result]) -> Callable[_Argument
             try:
                 return function(*arguments, **keywords)
             finally:
-                for notice in _shortened(list(dict.fromkeys(notices))):
+                for notice in _with_exclusions_together(list(dict.fromkeys(notices))):
                     warnings.warn(notice, stacklevel=2)
 
     return warning
 
 
-def _shortened(notices: list[str]) -> list[str]:
-    """A long run of excluded samples must not hide what is said about the cohort after it."""
-    if len(notices) <= MOST_SHOWN:
+def _with_exclusions_together(notices: list[str]) -> list[str]:
+    """A long run of them must not hide what is said about the cohort."""
+    excluded = [notice for notice in notices if notice.startswith("Excluded ")]
+    if len(excluded) < 2:
         return notices
-    half = MOST_SHOWN // 2
-    return [*notices[:half], f"({len(notices) - MOST_SHOWN:,} more warnings are not shown.)", *notices[-half:]]
+    lines = [f"{len(excluded):,} samples are left out:", *excluded[:MOST_SHOWN]]
+    if len(excluded) > MOST_SHOWN:
+        lines.append(f"and {len(excluded) - MOST_SHOWN:,} more, which `quality` lists.")
+    return ["\n  ".join(lines), *(notice for notice in notices if not notice.startswith("Excluded "))]

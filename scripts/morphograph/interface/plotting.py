@@ -33,7 +33,10 @@ def plot(graph: ShapeGraph, ax: Any, plane: str, legend: bool, **style: Any) -> 
         root = points[graph.offsets[end // 2 + end % 2] - end % 2]
         ax.plot(*root[:, None], "o", color=style.get("color", "black"), markersize=4, alpha=style.get("alpha"))
     unit = f" ({unit_text('total_length', graph.info['unit'], graph.dim)})" if graph.info.get("unit") else ""
-    ax.set(aspect="equal", **{f"{axis}label": name + unit for axis, name in zip("xyz", names, strict=False)})
+    ax.set(**{f"{axis}label": name + unit for axis, name in zip("xyz", names, strict=False)})
+    if ax.name == "3d":  # a cube, since a box as flat as the cell has no room for the ticks
+        ax.set_box_aspect((1, 1, 1))
+    ax.set_aspect("equal", "datalim" if ax.name == "3d" else None)
     if "pixel" in graph.info and names == ["x", "y"]:
         ax.yaxis.set_inverted(True)
     return ax
@@ -83,6 +86,6 @@ def _draw_neurites(graph: ShapeGraph, points: Array, ax: Axes, legend: bool, sty
         line = broken_line(graph, points, neurites == place)
         lines += ax.plot(*line.T, color=NEURITES[place].colour, **style)
     if legend and len(present) > 1:
-        ax.legend(
-            lines, [NEURITES[place].name for place in present], frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
-        )
+        corner = (0, 1) if ax.name == "3d" else (1, 1)
+        names = [NEURITES[place].name for place in present]
+        ax.legend(lines, names, frameon=False, loc="upper left", bbox_to_anchor=corner)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from morphograph.cli.finding import files_by_kind
 from morphograph.config.settings import DatasetSettings, Measuring, Reading
 from morphograph.errors import InputError, ProblemsError, StrPath, listing
 from morphograph.graph.arguments import remedy_for
@@ -148,6 +149,8 @@ def _check_names(names: list[str]) -> None:
 def _kind_of_files(rows: list[Row]) -> str:
     """That of most files, so that the others are named as mistakes."""
     paths = [row["path"] for row in rows]
+    if "warp" in files_by_kind([Path(paths[0])]):
+        raise InputError("is a warp, not a mask. Give it to parcel_profiles, or the cohort to the workflow.", paths[0])
     kinds = Counter(format_of(path)[0] for path in paths if ending(path))
     return kinds.most_common(1)[0][0] if kinds else format_of(paths[0])[0]
 

@@ -29,6 +29,9 @@ from morphograph.study.quality import PlannedStudy, quality_rows
 from morphograph.study.samples import choose_samples
 from morphograph.study.variables import IN_FEATURES, check_missing_codes
 
+# What pandas calls an index that has become a column. Row numbers often give the groups away.
+_ROW_NUMBERS = ("index", "level_0", "unnamed:_0")
+
 
 @dataclass(frozen=True)
 class Analysed:
@@ -98,7 +101,7 @@ def _feature_columns(table: pd.DataFrame, study: Study, choice: Features, in_she
         heading: name for heading, name in numeric.items() if name not in taken and not SUBJECT_NAMES.fullmatch(name)
     }
     is_its_own_sheet = set(free.values()) <= set(in_sheet)
-    describing = {*RESERVED, *DESCRIPTIVE, *(() if is_its_own_sheet else in_sheet)} - set(
+    describing = {*RESERVED, *DESCRIPTIVE, *_ROW_NUMBERS, *(() if is_its_own_sheet else in_sheet)} - set(
         map(column_name, choice.primary)
     )
     features = [heading for heading, name in free.items() if name not in describing]

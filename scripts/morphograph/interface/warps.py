@@ -21,7 +21,7 @@ from morphograph.config.settings import Warps
 from morphograph.errors import InputError, StrPath, counted, log, suggest
 from morphograph.interface.notices import with_warnings
 from morphograph.interface.results import MainTable
-from morphograph.interface.working import progress
+from morphograph.interface.working import long_work
 from morphograph.io.arguments import checked_path
 from morphograph.study.members import Member
 
@@ -124,7 +124,7 @@ def parcel_profiles(
     settings = checked(Warps, **files, **choices, include_affine=affine is not None)
     if len(settings.parcel_voxels) > 1:
         raise InputError("`parcel_voxels` is one number here. Call the function once for each size.")
-    with progress(2, "Profiling") as bar:
+    with long_work(2, "Profiling") as bar:
         cut = _cut_for(path, settings, list(files.values()))
         bar.update()
         found = profile_batch([member], cut.parcels, cut.parcels, settings.jacobians)

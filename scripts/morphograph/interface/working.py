@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from morphograph.errors import log
@@ -18,6 +20,8 @@ _Result = TypeVar("_Result")
 # In seconds: the wait before a bar shows, the time over which the pace is judged, and about what a new process takes
 # to import the libraries and load the compiled kernels.
 QUIET, TRIAL, PROCESS_START = 3.0, 0.5, 3.0
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+_THREAD_POOLS = ThreadpoolController()
 
 
 def cores_to_use(cores: int | None) -> int:
@@ -26,11 +30,14 @@ def cores_to_use(cores: int | None) -> int:
 
 
 @contextmanager
-def progress(total: int, title: str) -> Iterator[Any]:
-    """A bar that shows only on long work, keeps time within a long step, and leaves nothing behind."""
+def long_work(total: int, title: str) -> Iterator[Any]:
+    """A bar that shows only on long work, keeps time within a long step, and leaves nothing behind.
+
+    Meanwhile BLAS has one thread, as in the workflow's jobs: on these small matrices, more take several times as long.
+    """
     done = Event()
-    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(total=total, desc=title, delay=QUIET, leave=False, miniters=0, smoothing=0, bar_format=shape) as bar:
+    bar = tqdm(total=total, desc=title, delay=QUIET, leave=False, miniters=0, smoothing=0, bar_format=_BAR)
+    with bar, _THREAD_POOLS.limit(limits=1):
 
         def keep_time() -> None:
             while not done.wait(1):
@@ -47,17 +54,20 @@ def progress(total: int, title: str) -> Iterator[Any]:
 def mapped(work: Callable[[_Item], _Result], items: Sequence[_Item], cores: int, title: str) -> list[_Result]:
     """The result for each item, in order. The first are done here, and their pace decides where the rest are."""
     results: list[_Result] = []
-    with progress(len(items), title) as bar:
-        started = 0.0
+    with long_work(len(items), title) as bar:
+        total = longest = 0.0
         for item in items:
+            started = time.thread_time()
             results.append(work(item))
+            seconds = time.thread_time() - started
+            total, longest = total + seconds, max(longest, seconds)
             bar.update()
-            if len(results) == 1:  # which has paid for the imports
-                started = time.perf_counter()
-            elif _processes_pay(time.perf_counter() - started, len(results) - 1, len(items) - len(results), cores):
+            # The longest has most likely paid for imports, and says nothing about the rest.
+            if _processes_pay(total - longest, len(results) - 1, len(items) - len(results), cores):
                 break
         if rest := items[len(results) :]:
-            pool = Parallel(min(cores, len(rest)), return_as="generator")
+            with parallel_config("loky", inner_max_num_threads=1):
+                pool = Parallel(min(cores, len(rest)), return_as="generator")
             for result, notices in pool(delayed(_with_notices)(work, item) for item in rest):
                 results.append(result)
                 for notice in notices:
@@ -67,8 +77,10 @@ def mapped(work: Callable[[_Item], _Result], items: Sequence[_Item], cores: int,
 
 
 def _processes_pay(seconds: float, n_timed: int, n_left: int, cores: int) -> bool:
+    if seconds < TRIAL or not n_timed or not n_left:
+        return False
     alone = seconds / n_timed * n_left
-    return seconds >= TRIAL and n_left > 1 and PROCESS_START + alone / min(cores, n_left) < alone
+    return PROCESS_START + alone / min(cores, n_left) < alone
 
 
 def _with_notices(work: Callable[[_Item], _Result], item: _Item) -> tuple[_Result, list[str]]:
