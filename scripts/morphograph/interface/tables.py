@@ -101,12 +101,15 @@ def _feature_columns(table: pd.DataFrame, study: Study, choice: Features, in_she
         heading: name for heading, name in numeric.items() if name not in taken and not SUBJECT_NAMES.fullmatch(name)
     }
     is_its_own_sheet = set(free.values()) <= set(in_sheet)
-    describing = {*RESERVED, *DESCRIPTIVE, *_ROW_NUMBERS, *(() if is_its_own_sheet else in_sheet)} - set(
-        map(column_name, choice.primary)
-    )
+    describing = {*RESERVED, *DESCRIPTIVE, *_ROW_NUMBERS, *(() if is_its_own_sheet else in_sheet)}
+    describing -= set(map(column_name, choice.primary))
     features = [heading for heading, name in free.items() if name not in describing]
     if others := [str(heading) for heading, name in free.items() if name in describing]:
-        log.warning("Columns that describe the samples, and are not analysed as features: %s.", listing(others))
+        log.warning(
+            "Columns that describe the samples are not analysed as features: %s. To analyse one, rename it, or name "
+            "it as a `primary` feature.",
+            listing(others),
+        )
     if not features:
         raise InputError("`table` has no column of numbers to analyse.")
     return features
