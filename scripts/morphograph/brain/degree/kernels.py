@@ -4,7 +4,8 @@ Parcels come in tiles of shape (column, parcel). Every loop over a tile's parcel
 The same source runs in float32, or in float64 where that is too coarse.
 
 The entry points are `sum_weights`, `count_distances`, `find_nearest` and `add_weights`. The first three compare one
-tile of `a`, whose parcels are the rows, with other tiles, whose parcels are the columns. `a` and `b` are `Tiles`.
+tile of `a`, whose parcels are the rows, with other tiles, whose parcels are the columns. `a` and `b` are `Tiles`,
+and `room` is from `Tiled.room`: allocating here would add to the time of compilation.
 """
 
 from typing import Any
@@ -23,10 +24,10 @@ EXP, INVERSE, _NEAR_EXP = range(3)
 # The spread is the variance for KL and half the IQR otherwise, and only KL reads 1 / (2 variance).
 LOCATION_HIGH, LOCATION_LOW, SPREAD, HALF_PRECISION = range(4)
 # A plan has a side for the rows and one for the columns. Each side holds its term and then the active quantiles,
-# padded with zeros to a multiple of _UNROLL_STEP.
+# padded with zeros to a multiple of UNROLL_STEP.
 _ROWS, _COLUMNS = range(2)
 _TERM = 0
-_UNROLL_STEP = 3
+UNROLL_STEP = 3
 # float32 column sums are moved to float64 after this many rows, before they grow long enough to drift.
 _FLUSH_ROWS = 64
 
@@ -51,12 +52,14 @@ _ORDERED: Any = {
     "fastmath": {"nnan", "ninf", "nsz", "arcp", "contract"},
     "error_model": "numpy",
     "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
 }
 _FAST: Any = _ORDERED | {"fastmath": True}
 _STRICT: Any = _ORDERED | {"fastmath": False}
 # Only the entry points are cached. Helpers have many signatures, and jobs that compile them at the same time can
 # leave numba's index pointing at the wrong one.
-_DRIVER: Any = {"cache": True, "nogil": True, "error_model": "numpy"}
+_DRIVER: Any = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def _exp_minus(x: Any) -> Any:
@@ -120,13 +123,13 @@ def _plan(metric: int, a: Any, tile: int, b: Any, other: int, plan: Array) -> in
             active += 1
             for j in range(TILE):
                 plan[_ROWS, active, j], plan[_COLUMNS, active, j] = rows[j], columns[j]
-    for padding in range(active + 1, active + _UNROLL_STEP):
+    for padding in range(active + 1, active + UNROLL_STEP):
         for j in range(TILE):
             plan[_ROWS, padding, j] = plan[_COLUMNS, padding, j] = 0
     return active
 
 
-@njit(**_FAST)
+@njit(inline="always")
 def _unrolled(count: int, rows: Array, i: int, columns: Array, unit: Any, out: Array) -> None:
     """distance = unit (row term + column term + the sum of max(a, b) over `count` quantiles)."""
     row = np.uint64(i)  # unsigned, which spares the check for a negative index
@@ -208,7 +211,7 @@ def _add_inverse_weights(metric: int, rows: Array, i: int, columns: Array, total
     return total
 
 
-@njit(**_FAST)
+@njit(**_FAST | {"no_cpython_wrapper": False})
 def add_weights(distances: Array, similarity: int, cut: Any, totals: Array) -> Any:
     """Add the weights of distances within the cut-off to `totals`, and return their sum."""
     total = zero = _like(0, distances)
@@ -260,20 +263,13 @@ def _separable(
         column_sums[j] += factors[_COLUMNS, j] * row_total * greatest_weight
 
 
-@njit(**_FAST)
+@njit(inline="always")
 def _row(metric: int, a: Any, tile: int, i: int, b: Any, other: int, active: int, plan: Array, out: Array) -> None:
     """Distances from parcel `i` of one tile to all parcels of another."""
     if metric == WASSERSTEIN:
         _wasserstein(active, plan, i, _like(a.unit, out), out)
     else:
         _two_moments(metric, a.moments[tile], i, b.moments[other], out)
-
-
-@njit
-def _workspace(a: Any) -> tuple[Array, Array]:
-    """Room for a plan, and for two rows of floats."""
-    plan = np.zeros((2, a.quantiles.shape[1] + _UNROLL_STEP, TILE), a.quantiles.dtype)
-    return plan, np.zeros((2, TILE), a.moments.dtype)
 
 
 @njit(**_STRICT)
@@ -287,12 +283,22 @@ def _greatest_wasserstein(a: Any, tile: int, b: Any, other: int) -> float:
 
 @njit(**_DRIVER)
 def sum_weights(
-    metric: int, similarity: int, cut: Any, a: Any, tile: int, b: Any, others: Array, own: Array, sums: Array
-) -> Array:
-    """Row sums of one tile against `others`; column sums go to `sums`. Row i skips the column at position own[i]."""
-    plan, scratch = _workspace(a)
+    metric: int,
+    similarity: int,
+    cut: Any,
+    a: Any,
+    tile: int,
+    b: Any,
+    others: Array,
+    own: Array,
+    room: Any,
+    row_sums: Array,
+    sums: Array,
+) -> None:
+    """Add one tile's weights to `others` to `row_sums`, and to the columns' `sums`. Row i skips position own[i]."""
+    plan, scratch = room
     row, running = scratch[0], scratch[1]
-    height, row_sums = a.sizes[tile], np.zeros(TILE)
+    height = a.sizes[tile]
     for other in others:
         width, first = b.sizes[other], other * TILE
         distances, totals, column_sums = row[:width], running[:width], sums[first : first + width]
@@ -307,7 +313,8 @@ def sum_weights(
         transform = _NEAR_EXP if similarity == EXP and all_near else similarity
         in_one_pass = metric != WASSERSTEIN and similarity == INVERSE and cut == NO_CUT and not shares_parcels
         rows, columns = a.moments[tile], b.moments[other]
-        totals[:] = 0
+        for j in range(width):
+            totals[j] = 0
         for i in range(height):
             if in_one_pass:
                 row_sums[i] += _add_inverse_weights(metric, rows, i, columns, totals)
@@ -320,7 +327,6 @@ def sum_weights(
                 for j in range(width):
                     column_sums[j] += totals[j]
                     totals[j] = 0
-    return row_sums
 
 
 @njit(**_FAST)
@@ -342,13 +348,22 @@ def _tally(distances: Array, low: Any, high: Any, shift: int, counts: Array) -> 
 
 @njit(**_DRIVER)
 def count_distances(
-    metric: int, a: Any, tile: int, others: Array, stride: int, low: Any, high: Any, shift: int, counts: Array
+    metric: int,
+    a: Any,
+    tile: int,
+    others: Array,
+    stride: int,
+    low: Any,
+    high: Any,
+    shift: int,
+    room: Any,
+    counts: Array,
 ) -> int:
     """Add the pairs of every `stride`-th row to a histogram, and return how many lie below it.
 
     A distance's key is its float32 bit pattern. The bins cover the keys from `low` to `high`, 2^shift to a bin.
     """
-    plan, scratch = _workspace(a)
+    plan, scratch = room
     row, below = scratch[0], 0
     for other in others:
         width = a.sizes[other]
@@ -385,9 +400,11 @@ def _offer(distances: Array, first: int, heap: Array, positions: Array) -> None:
 
 
 @njit(**_DRIVER)
-def find_nearest(metric: int, a: Any, tile: int, others: Array, bounds: Array, heaps: Array, positions: Array) -> None:
+def find_nearest(
+    metric: int, a: Any, tile: int, others: Array, bounds: Array, room: Any, heaps: Array, positions: Array
+) -> None:
     """Each parcel's nearest others. Tiles come in the order of `bounds`, their least possible distance."""
-    plan, scratch = _workspace(a)
+    plan, scratch = room
     row = scratch[0]
     for other in others:
         distances = row[: a.sizes[other]]

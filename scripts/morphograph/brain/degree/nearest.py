@@ -43,7 +43,7 @@ def _by_tile(tiled: Tiled, count: int, similarity: int, threads: int) -> Iterato
         bounds = tiled.least_distances(tile)
         tiles_apart = np.abs(np.arange(tiled.n_tiles) - tile)
         others = np.lexsort((tiles_apart, bounds))
-        find_nearest(tiled.metric, tiled.tiles, tile, others, bounds, distances, positions)
+        find_nearest(tiled.metric, tiled.tiles, tile, others, bounds, tiled.room(), distances, positions)
         weights = np.zeros(distances.size)
         add_weights(distances.ravel().astype(float), similarity, NO_CUT, weights)
         return _Neighbours(weights.reshape(shape), positions)

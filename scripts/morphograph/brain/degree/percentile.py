@@ -96,10 +96,10 @@ def _histogram(tiled: Tiled, bracket: _Bracket, threads: int, stride: int = 1) -
 
     # Histograms are large, so there is one for each thread and not for each tile.
     def count_in(thread: int) -> _Histogram:
-        counts, below = np.zeros(n_bins, np.int64), 0
+        counts, below, room = np.zeros(n_bins, np.int64), 0, tiled.room()
         for tile in range(thread, tiled.n_tiles, threads):
             others = tiled.tiles_within(tile, _distance_of(bracket.high))
-            below += count_distances(tiled.metric, tiled.tiles, tile, others, stride, low, high, shift, counts)
+            below += count_distances(tiled.metric, tiled.tiles, tile, others, stride, low, high, shift, room, counts)
         return _Histogram(bracket, shift, counts, below)
 
     with ThreadPoolExecutor(threads) as pool:

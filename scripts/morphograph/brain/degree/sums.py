@@ -13,10 +13,10 @@ def pair_sums(tiled: Tiled, similarity: int, cut: np.float32, threads: int) -> A
     """The sums within one set. Each pair of tiles is visited once, and adds to the parcels of both."""
 
     def sums_from(tile: int) -> Array:
-        sums = np.zeros(tiled.n_tiles * TILE)
+        row_sums, sums = np.zeros(TILE), np.zeros(tiled.n_tiles * TILE)
         own = tile * TILE + np.arange(TILE)
-        others = tiled.tiles_within(tile, cut)
-        row_sums = sum_weights(tiled.metric, similarity, cut, tiled.tiles, tile, tiled.tiles, others, own, sums)
+        tiles, others = tiled.tiles, tiled.tiles_within(tile, cut)
+        sum_weights(tiled.metric, similarity, cut, tiles, tile, tiles, others, own, tiled.room(), row_sums, sums)
         # Within its own tile each pair is met twice, so the row sums replace the column sums there.
         sums[own] = row_sums
         return sums
@@ -37,8 +37,9 @@ def cross_sums(
 
     def sums_of(tile: int) -> Array:
         own = skipped[tile * TILE : (tile + 1) * TILE]
-        column_sums = np.zeros(columns.n_tiles * TILE)
-        return sum_weights(rows.metric, similarity, cut, rows.tiles, tile, columns.tiles, others, own, column_sums)
+        sums = np.zeros(TILE), np.zeros(columns.n_tiles * TILE)
+        sum_weights(rows.metric, similarity, cut, rows.tiles, tile, columns.tiles, others, own, rows.room(), *sums)
+        return sums[0]
 
     by_position = np.concatenate(list(rows.each_tile(sums_of, threads)))
     return by_position[rows.positions()]

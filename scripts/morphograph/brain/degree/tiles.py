@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ MAX_FIXED_POINT_RANGE = 200
 MAX_FLOAT32_MOMENT = 1e6
 # Lower bounds on distances are lowered by this share, so that they hold for the kernels' rounded distances too.
 BOUND_SLACK = 1e-5
+_CACHE_LINE = 64  # bytes
 
 _Result = TypeVar("_Result")
 
@@ -68,7 +69,9 @@ class Tiled:
 
     def _by_tile(self, rows: Array) -> Array:
         """From a row for each position to an array by tile, column and parcel."""
-        return np.ascontiguousarray(rows.reshape(self.n_tiles, TILE, -1).transpose(0, 2, 1))
+        by_tile = _aligned((self.n_tiles, rows.shape[1], TILE), rows.dtype)
+        by_tile[:] = rows.reshape(self.n_tiles, TILE, -1).transpose(0, 2, 1)
+        return by_tile
 
     def _laid_out(self, profiles: Array) -> Tiles:
         columns, unit = self._quantiles(profiles) if self.metric == WASSERSTEIN else (self._moments(profiles), 1.0)
@@ -76,7 +79,7 @@ class Tiled:
         quantiles = values if self.exact else values.view(np.int32)
         moments = values if self.exact else values.view(np.float32)
         sizes = np.minimum(self.n_parcels - TILE * np.arange(self.n_tiles), TILE)
-        return Tiles(quantiles, moments, quantiles.min(axis=2), quantiles.max(axis=2), sizes, unit)
+        return Tiles(quantiles, moments, quantiles.min(axis=2), quantiles.max(axis=2), sizes, float(unit))
 
     def _quantiles(self, profiles: Array) -> tuple[Array, float]:
         """The quantiles about the middle of the span, in fixed point unless exact, and their unit."""
@@ -95,6 +98,12 @@ class Tiled:
         moments[:, kernels.SPREAD] = spread if self.metric == KL else spread / 2
         moments[:, kernels.HALF_PRECISION] = 0.5 / spread
         return moments
+
+    def room(self) -> tuple[Array, Array]:
+        """For one thread's kernel to work in: a plan, and two rows of floats."""
+        quantiles, moments = self.tiles.quantiles, self.tiles.moments
+        plan_rows = quantiles.shape[1] + kernels.UNROLL_STEP
+        return _aligned((2, plan_rows, TILE), quantiles.dtype), _aligned((2, TILE), moments.dtype)
 
     def positions(self) -> Array:
         """The position of each parcel. Indexing with it puts values by position back in the parcels' order."""
@@ -130,6 +139,13 @@ class Tiled:
             return
         with ThreadPoolExecutor(threads) as pool:
             yield from pool.map(work, range(self.n_tiles))
+
+
+def _aligned(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Zeros that start on a cache line, so that no vector of them is split between two."""
+    size = math.prod(shape) * dtype.itemsize
+    spare = np.zeros(size + _CACHE_LINE, np.uint8)
+    return spare[-spare.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
 
 
 def _needs_float64(metric: int, span: Span) -> bool:
