@@ -169,3 +169,16 @@ def test_communities_find_two_kinds_of_parcel(method, settings):
     truth = np.arange(200) % 2
     quantiles = truth[:, None] + np.random.default_rng(0).normal(0, 0.05, (200, 15))
     assert np.array_equal(communities(quantiles, method, settings, 0), truth + 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"path": np.zeros((4, 4, 4, 3))}, "`path` must be a path"),
+        ({"path": "a.nii", "affine": np.eye(4)}, "`affine` must be a path"),
+        ({"path": "a.nii", "jacobian": "geometrical"}, "Did you mean 'geometric'"),
+    ],
+)
+def test_log_jacobian_names_a_wrong_argument(arguments, message):
+    with pytest.raises(InputError, match=message):
+        log_jacobian(**arguments)

@@ -11,7 +11,7 @@ import morphograph as mg
 from running import ROOT
 
 METHODS = {name: getattr(mg.ShapeGraph, name) for name in ("from_arrays", "from_networkx", "plot", "to_networkx")}
-PUBLIC = {name: getattr(mg, name) for name in mg.__all__ if name not in ("InputError", "log_jacobian")} | METHODS
+PUBLIC = {name: getattr(mg, name) for name in mg.__all__ if name != "InputError"} | METHODS
 PAGE = (ROOT / "docs/python.md").read_text()
 pytestmark = pytest.mark.xdist_group("synthetic")
 

@@ -13,6 +13,7 @@ from morphograph.brain.warps import Field, read_warp
 from morphograph.config.schema import checked
 from morphograph.config.settings import Jacobians
 from morphograph.errors import InputError, StrPath
+from morphograph.io.arguments import checked_path
 
 # ANTs raises smaller determinants to this before it takes their log.
 FLOOR = 0.001
@@ -45,8 +46,29 @@ def log_jacobian(path: StrPath, jacobian: str | None = None, affine: StrPath | N
     ------
     InputError
         If a file cannot be read, is not plainly an ANTs displacement field or affine, is an inverse warp by its
-        name or its layout, or holds non-finite or impossible values; or if `jacobian` is not known.
+        name or its layout, or holds non-finite or impossible values; if `jacobian` is not known; or if `path` or
+        `affine` is not a path.
+
+    Examples
+    --------
+    A synthetic warp that stretches the subject by a tenth along z:
+
+    >>> import tempfile
+    >>> import nibabel
+    >>> import numpy as np
+    >>> import morphograph as mg
+    >>> vectors = np.zeros((9, 9, 9, 1, 3), np.float32)
+    >>> vectors[:, :, :, 0, 2] = 0.1 * np.arange(9)
+    >>> warp = nibabel.Nifti1Image(vectors, np.eye(4))
+    >>> warp.header.set_intent("vector")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     warp.to_filename(f"{folder}/1Warp.nii.gz")
+    ...     logs = mg.log_jacobian(f"{folder}/1Warp.nii.gz").get_fdata()
+    >>> logs.shape, round(float(np.exp(logs[4, 4, 4])), 4)
+    ((9, 9, 9), 1.1)
     """
+    path = checked_path(path, remedy="Give the file of one warp, as ANTs wrote it.")
+    affine = None if affine is None else checked_path(affine, "affine", "Give ANTs' `0GenericAffine.mat`.")
     form = checked(Jacobians, jacobian=jacobian).jacobian
     field = read_warp(path)
     shape = field.values.shape[1:]
