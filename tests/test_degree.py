@@ -3,6 +3,7 @@ import pytest
 
 from morphograph import InputError, weighted_degree
 from morphograph.brain.degree import nearest_neighbours, percentile, reference_degree
+from morphograph.brain.degree.kernels import sum_weights
 from reference import parcel_distances, similarity
 
 METRICS = ["wasserstein", "kl", "median_iqr"]
@@ -123,3 +124,12 @@ def test_reference_degree_and_neighbours():
 def test_bad_input(arguments, options, message):
     with pytest.raises(InputError, match=message):
         weighted_degree(*arguments, **options)
+
+
+def test_all_degrees_share_one_compilation():
+    quantiles = np.sort(np.random.default_rng(0).normal(size=(20, 15)).astype(np.float32))
+    weighted_degree(quantiles)
+    compiled = list(sum_weights.signatures)
+    reference_degree(quantiles, quantiles[:5], "exp")
+    weighted_degree(np.abs(quantiles[:, :2]), "kl")
+    assert sum_weights.signatures == compiled

@@ -1,6 +1,7 @@
 """Sums, means and ranks within groups, such as the voxels of each parcel."""
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from morphograph.arrays import Array, offsets_of
 
@@ -19,6 +20,11 @@ class Grouping:
     def means(self, values: Array) -> Array:
         """From a row of `values` for each item to their mean for each group."""
         return self.sums(values) / self.counts[:, None]
+
+    def order(self) -> Array:
+        """The items group by group: a stable argsort, but in linear time."""
+        count = len(self.group)
+        return csc_array((np.ones(count, bool), self.group, np.arange(count + 1))).tocsr().indices
 
     def ranks(self, order: Array) -> Array:
         """Each item's place in its group, from 0. `order` lists the items group by group, each as it should rank."""

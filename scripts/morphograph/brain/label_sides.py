@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from nibabel.affines import apply_affine
 from scipy import ndimage
-from scipy.stats import rankdata
 
 from morphograph.arrays import Array
 from morphograph.brain.volumes import Grid, Volume
@@ -102,8 +101,8 @@ def _order_doubts(left: Array, right: Array, namesakes: list[_Namesakes]) -> Ite
 
 def _share_in_order(lower: Array, higher: Array) -> float:
     """Of all pairs of one value from each: Mann and Whitney's U, as a share."""
-    ranks = rankdata(np.append(lower, higher))[len(lower) :]
-    return float((ranks.mean() - (len(higher) + 1) / 2) / len(lower))
+    below, up_to = (np.searchsorted(np.sort(lower), higher, side) for side in ("left", "right"))
+    return float((below + up_to).mean() / 2 / len(lower))
 
 
 def _namesakes(voxels: _Voxels, names: Mapping[int, Label]) -> list[_Namesakes]:

@@ -51,7 +51,8 @@ class Parcellation:
     @cached_property
     def slot(self) -> Array:
         """For each voxel of `inside`, its place within its parcel."""
-        return Grouping(self.owner).ranks(np.argsort(self.owner, kind="stable"))
+        by_parcel = Grouping(self.owner)
+        return by_parcel.ranks(by_parcel.order())
 
     @property
     def voxel_volume(self) -> float:
@@ -61,11 +62,14 @@ class Parcellation:
     @cached_property
     def touching(self) -> csr_array:
         """True where two parcels, counted from 0, share a face."""
-        pairs = []
-        for axis in range(self.numbers.ndim):
-            slices = np.moveaxis(self.numbers, axis, 0)
-            meet = (slices[1:] != slices[:-1]) & (slices[1:] > 0) & (slices[:-1] > 0)
-            pairs.append(np.array([slices[1:][meet], slices[:-1][meet]]) - 1)
+        numbers = np.pad(np.ascontiguousarray(self.numbers.T), (0, 1))
+        flat, pairs = numbers.ravel(), []
+        cells = np.flatnonzero(flat > 0)
+        own = flat[cells]
+        for stride in np.array(numbers.strides) // numbers.itemsize:
+            ahead = flat[cells + stride]
+            meet = np.flatnonzero((ahead != own) & (ahead > 0))
+            pairs.append(np.array([own[meet], ahead[meet]]) - 1)
         one, other = np.hstack(pairs)
         one_way = csr_array((np.ones(len(one), bool), (one, other)), shape=(self.size, self.size))
         return one_way + one_way.T

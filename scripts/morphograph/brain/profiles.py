@@ -22,23 +22,26 @@ def parcel_profiles(values: Array, owner: Array, slot: Array) -> Array:
     by_parcel = np.full((owner.max() + 1, slot.max() + 1), np.nan)
     by_parcel[owner, slot] = values
     by_parcel.sort(axis=1)  # which puts NaN last
-    counts = np.isfinite(by_parcel).sum(axis=1, keepdims=True)
-    quantiles = _hazen_quantiles(by_parcel, counts, QUANTILES)
-    lower_quartile, median, upper_quartile = _hazen_quantiles(by_parcel, counts, np.array([0.25, 0.5, 0.75])).T
-    with np.errstate(invalid="ignore"):
-        mean = np.nansum(by_parcel, axis=1, keepdims=True) / counts
-        variance = np.nansum((by_parcel - mean) ** 2, axis=1, keepdims=True) / counts
-    return np.column_stack([quantiles, mean, variance, median, upper_quartile - lower_quartile])
+    counts = np.bincount(owner, ~np.isnan(values), len(by_parcel))
+    profiles = np.full((len(by_parcel), IQR + 1), np.nan)
+    for count in np.unique(counts[counts > 0]):
+        rows = np.flatnonzero(counts == count)
+        profiles[rows] = _profiles_of_sorted(by_parcel[rows, : int(count)])
+    return profiles
 
 
-def _hazen_quantiles(sorted_rows: Array, counts: Array, levels: Array) -> Array:
+def _profiles_of_sorted(rows: Array) -> Array:
+    quantiles = _hazen_quantiles(rows, QUANTILES)
+    lower_quartile, median, upper_quartile = _hazen_quantiles(rows, np.array([0.25, 0.5, 0.75])).T
+    return np.column_stack([quantiles, rows.mean(axis=1), rows.var(axis=1), median, upper_quartile - lower_quartile])
+
+
+def _hazen_quantiles(sorted_rows: Array, levels: Array) -> Array:
     """Quantile p of n sorted values lies at position p n - 1/2, counted from 0, and is interpolated linearly."""
-    sizes = np.arange(sorted_rows.shape[1] + 1)[:, None]
-    position = np.clip(levels * sizes - 0.5, 0, np.maximum(sizes - 1, 0))  # for each n that a row could have
-    size, row_starts = counts[:, 0], np.arange(len(counts))[:, None] * sorted_rows.shape[1]
-    below = sorted_rows.take(row_starts + np.floor(position).astype(np.int64)[size])
-    above = sorted_rows.take(row_starts + np.ceil(position).astype(np.int64)[size])
-    return below + (above - below) * (position % 1)[size]
+    count = sorted_rows.shape[1]
+    position = np.clip(levels * count - 0.5, 0, count - 1)
+    below, above = (sorted_rows[:, rounded(position).astype(np.int64)] for rounded in (np.floor, np.ceil))
+    return below + (above - below) * (position % 1)
 
 
 def save_values(path: StrPath, values: dict[str, Array]) -> None:
