@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr
+from sklearn.covariance import ledoit_wolf
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from morphograph.learning import auto, families
+from morphograph.learning.auto import RIDGE, Discriminant
 from morphograph.learning.forest import OneVsRestForest
 from morphograph.learning.novelty import novelty_table
 from morphograph.learning.pipelines import NormalScores
@@ -101,3 +103,12 @@ def test_the_forest_is_scikit_learn_s_but_for_tied_splits(sizes):
     theirs = OneVsRestClassifier(RandomForestClassifier(class_weight="balanced", random_state=3)).fit(values, labels)
     own = OneVsRestForest("balanced", 3).fit(values, labels)
     assert own.predict_proba(cohort.values) == pytest.approx(theirs.predict_proba(cohort.values), abs=0.025)
+
+
+@pytest.mark.parametrize("n_features", [1, 5, 60])
+def test_the_discriminant_divides_by_the_ledoit_wolf_covariance(n_features):
+    rng, labels = np.random.default_rng(0), np.arange(18) % 3
+    values = rng.normal(size=(18, n_features)) + rng.normal(size=(18, 1)) + labels[:, None]
+    means = np.array([values[labels == label].mean(axis=0) for label in range(3)])
+    covariance = ledoit_wolf(values - means[labels], assume_centered=True)[0] + RIDGE * np.eye(n_features)
+    np.testing.assert_allclose(Discriminant().fit(values, labels).coef_, means @ np.linalg.inv(covariance))

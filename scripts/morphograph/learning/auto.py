@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.covariance import ledoit_wolf
+from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.pipeline import Pipeline
 from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
@@ -140,11 +140,22 @@ class Discriminant(ClassifierMixin, BaseEstimator):
         """A group with the mean m scores x' S^-1 m - m' S^-1 m / 2."""
         self.classes_, labels = np.unique(labels, return_inverse=True)
         means = np.array([values[labels == label].mean(axis=0) for label in range(len(self.classes_))])
-        covariance, _ = ledoit_wolf(values - means[labels], assume_centered=True)
-        self.coef_ = np.linalg.solve(covariance + RIDGE * np.eye(len(covariance)), means.T).T
+        self.coef_ = _divided_by_covariance(means.T, values - means[labels]).T
         self.intercept_ = -(means * self.coef_).sum(axis=1) / 2
         return self
 
     def predict_proba(self, values: Array) -> Array:
         """The posterior probability of each group."""
         return softmax(values @ self.coef_.T + self.intercept_, axis=1)
+
+
+def _divided_by_covariance(columns: Array, residuals: Array) -> Array:
+    """S^-1 `columns`, where S = R'R + floor I is the shrunk covariance of the residuals."""
+    n_samples, n_features = residuals.shape
+    shrinkage = ledoit_wolf_shrinkage(residuals, assume_centered=True)
+    floor = shrinkage * np.square(residuals).mean() + RIDGE
+    rows = residuals * np.sqrt((1 - shrinkage) / n_samples)
+    if n_features <= n_samples:
+        return np.linalg.solve(rows.T @ rows + floor * np.eye(n_features), columns)
+    # Woodbury's identity: a system in the samples, where one in thousands of features would take minutes.
+    return (columns - rows.T @ np.linalg.solve(rows @ rows.T + floor * np.eye(n_samples), rows @ columns)) / floor
