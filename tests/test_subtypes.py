@@ -42,6 +42,7 @@ SINGLE_POPULATIONS = {
     "skewed, through size": lambda rng: np.exp(sized(rng) / 3),
     "heavy tails": lambda rng: noise() / np.sqrt(rng.chisquare(2, (len(ANIMALS), 1))),
     "counts and flags": lambda rng: np.hstack([values := sized(rng), np.round(values / 2), values > 0]),
+    "a median on two steps": lambda rng: np.hstack([noise(), np.where(noise()[:, :1] > 0, 9, 6) + noise(1, 1) / 200]),
     "missing together": lambda rng: np.where((ANIMALS[:, None] % 4 == 0) & (np.arange(20) < 9), np.nan, sized(rng)),
     "outliers": lambda rng: noise() + 50 * (np.arange(len(ANIMALS)) < 4)[:, None],
     "animals differ": lambda rng: noise() + 2 * rng.normal(size=(12, 20))[ANIMALS],

@@ -13,6 +13,8 @@ MIN_DEFINED_SHARE = 0.7
 # a few that say yes or no by size would cut any continuum in two.
 DISCRETE_SHARE, COARSE_SHARE = 0.1, 1 / 3
 RESTATES = 0.95
+# Values on one step differ by less than this share, both of themselves and of the feature's range.
+STEP_WIDTH = 0.02
 # Values are drawn in logarithmically from about so many SDs on.
 TAIL_START = 3
 # The share of a normal distribution's variance that is left within its two halves.
@@ -28,7 +30,8 @@ def comparable(values: Array, rng: np.random.Generator) -> Array:
     values = values[:, np.isfinite(values).mean(axis=0) >= MIN_DEFINED_SHARE]
     values = values[:, informative_columns(values)]
     tied = np.array([_tied_share(column) for column in values.T])
-    values, tied = values[:, tied <= COARSE_SHARE], tied[tied <= COARSE_SHARE]
+    is_fine = np.array([_share_on_one_step(column) <= COARSE_SHARE for column in values.T], bool)
+    values, tied = values[:, is_fine], tied[is_fine]
     if not values.shape[1]:
         return values
     columns = zip(values.T, tied > DISCRETE_SHARE, strict=True)
@@ -68,6 +71,15 @@ def _tied_share(column: Array) -> float:
     """The share of the defined values that repeat the commonest."""
     defined = column[np.isfinite(column)]
     return (np.unique(defined, return_counts=True)[1].max() - 1) / len(defined)
+
+
+def _share_on_one_step(column: Array) -> float:
+    """As `_tied_share`, with near ties too: a median of radii that were saved in steps jumps from one to the next."""
+    defined = np.sort(column[np.isfinite(column)])
+    low, high = defined[[len(defined) // 10, -1 - len(defined) // 10]]
+    widths = STEP_WIDTH * np.minimum(np.abs(defined), high - low)
+    on_step = np.searchsorted(defined, defined + widths, side="right") - np.arange(len(defined))
+    return (on_step.max() - 1) / len(defined)
 
 
 def _own_variances(scaled: Array) -> Array:
