@@ -14,6 +14,7 @@ from morphograph.config.settings import DatasetSettings
 from morphograph.report.classification import held_out_notes
 from morphograph.report.effect_charts import Panel, forest, subject_plots
 from morphograph.report.graphs.cohort import CohortView
+from morphograph.report.graphs.drawings import gallery
 from morphograph.report.lettering import text_points
 from morphograph.report.style import heat_map
 from morphograph.report.warps.slices import effect_slices
@@ -98,3 +99,12 @@ def test_a_finding_on_the_left_is_drawn_on_the_left_at_its_height(x_step, templa
     ((row, column),) = np.argwhere(~effect.mask)
     heights = [text.get_text() for text in axes.texts if text.get_text().startswith("z")]
     assert (row, column % 8, heights[column // 8], effect[row, column]) == (5, 0, "z = 2.2", -20)
+
+
+def test_the_gallery_has_one_scale_which_its_bar_gives(read):
+    cells = {f"{length}": read([[1, 3, 0, 0, 0, 1, -1], [2, 3, length, 0, 0, 1, 1]]) for length in (50, 100)}
+    figure = gallery({"a": cells}, "µm", is_image=False)
+    bar, short, long = (np.ptp(line.get_xdata()) for line in figure.axes[0].lines)
+    assert "20 µm" in [text.get_text() for text in figure.axes[0].texts]
+    assert [short / bar, long / bar] == pytest.approx([2.5, 5])
+    assert_nothing_is_cut_off(figure)

@@ -1,19 +1,24 @@
 """Pictures of the graphs themselves."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
 
 from morphograph.arrays import Array
-from morphograph.graph.drawing import AXON_PLACE, NEURITES, broken_line, in_plane, line_width, neurite_of_steps
+from morphograph.graph.drawing import AXON_PLACE, broken_line, in_plane, line_width, neurite_of_steps
 from morphograph.graph.shape import ShapeGraph
-from morphograph.report.style import look, panels, short
+from morphograph.report.style import TYPE_SIZE, look, short
 
-__all__ = ["NEURITES", "gallery", "in_plane", "neurite_of_steps", "roses", "strips"]
-
-ROSE_BINS = 36
+ROSE_BINS, ROSE_COLUMNS = 36, 6
+# In halves of a cell's side: the side itself, the room for a scale bar below it, and a rose's radius.
+CELL, FOOT, RIM = 2, 0.2, 0.94
+TITLE_INCHES = 0.2
+MANY_POINTS = 1500
 AXON_GREY = "#b8bfc7"
 
 
@@ -28,74 +33,107 @@ def _reach(lines: Iterable[Array]) -> float:
     return 1.04 * max(np.nanmax(np.abs(line)) for line in lines)
 
 
-def _draw_row(axes: list[Any], lines: list[Array], reach: float, colour: str, unit: str, is_image: bool) -> None:
-    """Out to `reach`, with a bar under the first."""
-    for own, line in zip(axes, lines, strict=False):
-        own.plot(
-            line[:, 0],
-            -line[:, 1] if is_image else line[:, 1],
-            color=colour,
-            lw=line_width(len(line)),
-            rasterized=len(line) > 1500,
-        )
-    for own in axes:
-        own.set(xlim=(-reach, reach), ylim=(-1.2 * reach, reach), aspect="equal", xticks=[], yticks=[], frame_on=False)
-    power = 10 ** np.floor(np.log10(reach * 0.7))
-    bar = power * max(k for k in (1, 2, 5) if k * power <= reach * 0.7)
-    axes[0].plot([-reach, bar - reach], [-1.12 * reach] * 2, color="black", lw=1.5)
-    axes[0].text(bar - 0.95 * reach, -1.12 * reach, f"{bar:g} {unit}", va="center", size=7)
+class _Sheet:
+    """Square cells in one axes, whose unit is half a cell's side. An axes for each cell is far slower."""
+
+    def __init__(self, rows: int, columns: int, side: float, margin: float = 0) -> None:
+        """`side`, and the `margin` at the left, are in inches."""
+        self.row_height = CELL + FOOT + CELL * TITLE_INCHES / side
+        self.figure = Figure((side * columns + margin, rows * self.row_height * side / CELL))
+        self.axes: Any = self.figure.add_axes((0, 0, 1, 1))
+        bottom = -(rows - 1) * self.row_height - 1 - FOOT
+        self.axes.set_xlim(-1 - CELL * margin / side, CELL * columns - 1)
+        self.axes.set_ylim(bottom, bottom + rows * self.row_height)
+        self.axes.set_axis_off()
+
+    def centre(self, row: int, column: int) -> Array:
+        return np.array([CELL * column, -self.row_height * row])
+
+    def draw(self, row: int, column: int, line: Array, colour: str, width: float, **style: Any) -> None:
+        """`line` is about the cell's centre, and within 1 of it."""
+        self.axes.add_artist(Line2D(*(line + self.centre(row, column)).T, color=colour, lw=width, **style))
+
+    def title(self, row: int, column: int, text: str, size: float) -> None:
+        x, y = self.centre(row, column)
+        self.axes.text(x, y + 1, text, ha="center", va="bottom", size=size)
+
+    def name_row(self, row: int, name: str, **style: Any) -> None:
+        self.axes.text(-1.02, self.centre(row, 0)[1], short(name, 22), ha="right", va="center", rotation=90, **style)
+
+    def scale_bar(self, row: int, reach: float, unit: str) -> None:
+        """Under the row's first cell, whose edge is at `reach`."""
+        power = 10 ** np.floor(np.log10(reach * 0.7))
+        bar = power * max(k for k in (1, 2, 5) if k * power <= reach * 0.7)
+        end, y = bar / reach - 1, self.centre(row, 0)[1] - 1 - FOOT / 2
+        self.axes.add_artist(Line2D([-1, end], [y, y], color="black", lw=1.5, zorder=3))
+        self.axes.text(end + 0.05, y, f"{bar:g} {unit}", va="center", size=7)
 
 
-def _rows(rows: int, columns: int) -> tuple[Figure, list[list[Any]]]:
-    side = min(9.3 / columns, 2.6)
-    height = rows * (1.1 * side + 0.2) + 0.05
-    figure = Figure((side * columns + 0.3, height))
-    spacing = {"left": 0.3 / figure.get_figwidth(), "right": 1, "bottom": 0.05 / height, "top": 1 - 0.2 / height}
-    grid = figure.subplots(
-        rows, columns, squeeze=False, gridspec_kw={**spacing, "wspace": 0.02, "hspace": 0.2 / (1.1 * side)}
-    )
-    return figure, grid.tolist()
+def _sheet_for(rows: dict[str, dict[str, ShapeGraph]]) -> tuple[_Sheet, bool]:
+    """And whether to draw as pixels. All graphs or none, since each switch costs a picture of the whole sheet."""
+    columns = max(map(len, rows.values()))
+    as_pixels = any(len(graph.points) > MANY_POINTS for graphs in rows.values() for graph in graphs.values())
+    return _Sheet(len(rows), columns, min(9.3 / columns, 2.6), margin=0.3), as_pixels
+
+
+def _scale(reach: float, is_image: bool) -> Array:
+    return np.array([1, -1 if is_image else 1]) / reach
 
 
 def gallery(groups: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:
     """A row of graphs for each group, all at one scale. Axons are grey."""
-    figure, grid = _rows(len(groups), max(map(len, groups.values())))
-    lines = {group: [_flat(graph, graph) for graph in graphs.values()] for group, graphs in groups.items()}
-    reach = _reach(line for own in lines.values() for line in own)
-    for index, (axes, (group, graphs)) in enumerate(zip(grid, groups.items(), strict=True)):
-        _draw_row(axes, lines[group], reach, look(index, group)[0], unit, is_image)
-        axes[0].set_ylabel(short(group, 22), weight="bold")
-        for own, (name, graph) in zip(axes, graphs.items(), strict=False):
-            if (is_axon := neurite_of_steps(graph) == AXON_PLACE).any():
-                own.lines[0].set_color(AXON_GREY)
-                rest = _flat(graph, graph, ~is_axon)
-                own.plot(*rest.T, color=look(index, group)[0], lw=0.7, rasterized=len(rest) > 1500)
-            own.set_title(short(name, 24), size=7, pad=2)
-    return figure
+    sheet, as_pixels = _sheet_for(groups)
+    lines = {name: _flat(graph, graph) for graphs in groups.values() for name, graph in graphs.items()}
+    reach = _reach(lines.values())
+    scale = _scale(reach, is_image)
+    for row, (group, graphs) in enumerate(groups.items()):
+        colour = look(row, group)[0]
+        sheet.name_row(row, group, weight="bold")
+        sheet.scale_bar(row, reach, unit)
+        for column, (name, graph) in enumerate(graphs.items()):
+            line, is_axon = lines[name] * scale, neurite_of_steps(graph) == AXON_PLACE
+            whole_colour = AXON_GREY if is_axon.any() else colour
+            sheet.draw(row, column, line, whole_colour, line_width(len(line)), rasterized=as_pixels)
+            if is_axon.any():
+                sheet.draw(row, column, _flat(graph, graph, ~is_axon) * scale, colour, 0.7, rasterized=as_pixels)
+            sheet.title(row, column, short(name, 24), 7)
+    return sheet.figure
 
 
 def strips(samples: dict[str, dict[str, ShapeGraph]], unit: str, is_image: bool) -> Figure:
     """A row of levels for each sample."""
-    figure, grid = _rows(len(samples), max(map(len, samples.values())))
-    for axes, (name, levels) in zip(grid, samples.items(), strict=True):
-        lines = [_flat(graph, levels["full"]) for graph in levels.values()]
-        _draw_row(axes, lines, _reach(lines), look(0)[0], unit, is_image)
-        axes[0].set_ylabel(short(name, 22))
-        for own, (level, graph) in zip(axes, levels.items(), strict=True):
-            own.set_title(f"{level}: {graph.n_nodes:,} nodes", size=8, pad=2)
-    return figure
+    sheet, as_pixels = _sheet_for(samples)
+    for row, (name, levels) in enumerate(samples.items()):
+        lines = {level: _flat(graph, levels["full"]) for level, graph in levels.items()}
+        reach = _reach(lines.values())
+        sheet.name_row(row, name)
+        sheet.scale_bar(row, reach, unit)
+        for column, (level, line) in enumerate(lines.items()):
+            scaled = line * _scale(reach, is_image)
+            sheet.draw(row, column, scaled, look(0)[0], line_width(len(line)), rasterized=as_pixels)
+            sheet.title(row, column, f"{level}: {levels[level].n_nodes:,} nodes", 8)
+    return sheet.figure
 
 
 def roses(groups: dict[str, dict[str, ShapeGraph]]) -> Figure:
     """Each group's mean share of length by direction."""
-    figure, axes = panels(len(groups), 6, 1.6, 1.8, subplot_kw={"projection": "polar"})
+    columns = min(len(groups), ROSE_COLUMNS)
+    sheet = _Sheet(math.ceil(len(groups) / columns), columns, 1.6)
     shares = [np.mean([_rose(graph) for graph in graphs.values()], axis=0) for graphs in groups.values()]
-    edges = np.repeat((np.arange(ROSE_BINS + 1) - 0.5) * 2 * np.pi / ROSE_BINS, 2)[1:-1]
-    for index, (own, group, share) in enumerate(zip(axes, groups, shares, strict=True)):
-        own.fill(edges, np.repeat(share, 2), color=look(index, group)[0], lw=0)
-        own.plot(np.linspace(0, 2 * np.pi, 60), [1 / ROSE_BINS] * 60, color="black", lw=0.6, ls=":")
-        own.set(ylim=(0, 1.05 * np.max(shares)), xticks=[], yticks=[], title=short(group, 20))
-    return figure
+    edges = _on_circle(np.repeat((np.arange(ROSE_BINS + 1) - 0.5) * 2 * np.pi / ROSE_BINS, 2)[1:-1])
+    circle, scale = _on_circle(np.linspace(0, 2 * np.pi, 90)), RIM / (1.05 * np.max(shares))
+    for index, (group, share) in enumerate(zip(groups, shares, strict=True)):
+        cell = divmod(index, columns)
+        outline = sheet.centre(*cell) + scale * np.repeat(share, 2)[:, None] * edges
+        sheet.axes.add_artist(Polygon(outline, color=look(index, group)[0], lw=0))
+        sheet.draw(*cell, scale / ROSE_BINS * circle, "black", 0.6, ls=":")
+        sheet.draw(*cell, RIM * circle, "black", 0.8)
+        sheet.title(*cell, short(group, 20), TYPE_SIZE)
+    return sheet.figure
+
+
+def _on_circle(angles: Array) -> Array:
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _rose(graph: ShapeGraph) -> Array:
