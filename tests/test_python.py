@@ -115,7 +115,7 @@ def test_the_objects_of_one_image_are_one_subject(tmp_path):
 def test_numbers_that_describe_a_sample_are_no_features(sheet, table):
     dosed = sheet.assign(score=np.arange(len(sheet)) // 6)
     merged = table.merge(dosed[["sample", "score"]]).assign(age=np.arange(len(sheet))).reset_index()
-    with pytest.warns(UserWarning, match="not analysed as features: index, score, age"):
+    with pytest.warns(match="not analysed as features: index, score, age"), pytest.warns(match="no longer remembers"):
         assert set(mg.effects(merged, dosed, permutations=19)["feature"]) == set(table.columns[1:])
 
 
@@ -134,6 +134,18 @@ def test_a_matrix_is_clustered_in_any_order():
     assert (
         found["sample"].tolist() == names and found.groupby("cluster_direct")["sample"].sum().isin(["fbd", "ace"]).all()
     )
+
+
+def test_profiles_are_of_the_log_jacobians_in_each_parcel():
+    brains = mg.synthetic_cohort("warp", per_group=3)
+    for warp in brains["path"][:2]:  # the second finds the parcels cut
+        profiles = mg.parcel_profiles(warp, metric="kl", **brains.attrs)
+        logs = mg.log_jacobian(warp).get_fdata()[profiles.labels.get_fdata() == 7]
+        assert profiles.loc[7].tolist() == pytest.approx([logs.mean(), logs.var()], rel=1e-4)
+    with pytest.raises(mg.InputError, match="the same `metric`"):
+        mg.weighted_degree(profiles, "median_iqr")
+    with pytest.raises(mg.InputError, match="is a warp, not a mask"):
+        mg.measure_all(brains)
 
 
 def test_long_work_goes_to_other_processes_in_order_and_shows_a_bar(monkeypatch, capsys):
@@ -176,6 +188,10 @@ WRONG = {
     "must be a path, not int": lambda table, sheet: mg.load_graphs(3),
     "with parcel_profiles": lambda table, sheet: mg.weighted_degree("warp.nii.gz"),
     "`threads` must be": lambda table, sheet: mg.weighted_degree(np.eye(3), threads="all"),
+    "one number here": lambda table, sheet: mg.weighted_degree(np.eye(3), top_percent=[5, 10]),
+    "from_arrays instead": lambda table, sheet: mg.ShapeGraph(FORK_POINTS, FORK_EDGES, FORK_POINTS, [0, 4]),
+    "the name of a column": lambda table, sheet: mg.effects(table, sheet, group=sheet["group"]),
+    "the sheet second": lambda table, sheet: mg.effects(sheet, table),
     "is empty": lambda table, sheet: mg.measure_all([]),
     "fits none": lambda table, sheet: mg.measure_all("nowhere/*.swc"),
     "there is no file": lambda table, sheet: mg.measure_all(["nowhere.swc"]),

@@ -22,4 +22,4 @@ def remedy_for(other: Any) -> str:
     """How to make a graph of something that is none."""
     if hasattr(other, "is_multigraph"):
         return "Convert it with ShapeGraph.from_networkx."
-    return "Make one with read_graph, ShapeGraph.from_networkx or ShapeGraph.from_arrays."
+    return "Graphs come from files, or from ShapeGraph.from_networkx and ShapeGraph.from_arrays."

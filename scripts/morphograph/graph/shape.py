@@ -12,6 +12,7 @@ import numpy as np
 
 from morphograph.arrays import Array, norms, offsets_of, ranges
 from morphograph.config.catalogue import load
+from morphograph.errors import InputError
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -41,7 +42,7 @@ class ShapeGraph:
 
     Branch `e` is `points[offsets[e]:offsets[e + 1]]`, from node `edges[e, 0]` to node `edges[e, 1]`. A step is one
     straight piece of a branch. Derived quantities are computed once and kept, so the arrays must not be changed.
-    Nothing is checked here: `read_graph`, `from_arrays` and `from_networkx` make graphs that are connected and have no
+    Their values are not checked: `read_graph`, `from_arrays` and `from_networkx` make graphs that are connected and have no
     step of zero length.
 
     Parameters
@@ -82,6 +83,10 @@ class ShapeGraph:
     root: int = -1
     info: dict[str, Any] = field(default_factory=dict)
     mixed_types: Array | None = None
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(array, np.ndarray) for array in (self.nodes, self.edges, self.points, self.offsets)):
+            raise InputError("ShapeGraph takes NumPy arrays in its own layout. Use ShapeGraph.from_arrays instead.")
 
     def __repr__(self) -> str:
         return f"ShapeGraph({self.dim}D, {self.n_nodes} nodes, {self.n_edges} edges, length {self.length:.6g})"

@@ -83,6 +83,11 @@ def effects(
     choice, settings, seed = features_of(features), checked(Compare, permutations=permutations), seed_of(seed)
     data = analysed(table, sheet, study_of(effects, study), choice)
     data.check_estimable()
+    if data.has_forgotten_files:
+        log.warning(
+            "`table` no longer remembers its files, so `threat` cannot show an effect of how samples were imaged or "
+            "traced. Give it as measure_all returned it, and the sheet beside it."
+        )
     with long_work(2, "Testing") as bar:
         tests = feature_tests(data.numbers, data.design, choice.primary, settings.permutations, seed, data.feature_set)
         bar.update()

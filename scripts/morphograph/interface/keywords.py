@@ -36,6 +36,10 @@ def check_keywords(function: Callable[..., Any], given: Iterable[str], settings:
 def study_of(function: Callable[..., Any], keywords: Mapping[str, Any]) -> Study:
     """The checked settings from the further keywords of `function`."""
     check_keywords(function, keywords, Study)
+    for role in ("group", "subject", "predictor", "interaction"):
+        if not isinstance(column := keywords.get(role), str | int | None) or isinstance(column, bool):
+            remedy = 'Write "none" if all rows are independent.' if role == "subject" else ""
+            raise wrong_type(role, "the name of a column of the sheet", column, remedy)
     metadata = keywords.get("metadata")
     if isinstance(metadata, Mapping) and "table" in metadata:
         metadata = {**metadata, "table": checked_path(metadata["table"], "metadata.table", "Merge it into the sheet.")}

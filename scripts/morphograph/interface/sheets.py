@@ -139,7 +139,7 @@ def names_of_files(paths: Sequence[str]) -> list[str]:
     """What `morphograph init` would call them: the name without its ending, or with folders where that recurs."""
     files = [Path(os.path.abspath(path)) for path in paths]
     top = Path(os.path.commonpath([file.parent for file in files]))
-    return [row["sample"] for row in read_tree(top, files, "").rows]
+    return [row["sample"] or row["path"] for row in read_tree(top, files, "").rows]
 
 
 def sheet_of(sheet: Any, argument: str = "sheet") -> Sheet:

@@ -148,7 +148,9 @@ def _check_names(names: list[str]) -> None:
 
 def _kind_of_files(rows: list[Row]) -> str:
     """That of most files, so that the others are named as mistakes."""
-    paths = [row["path"] for row in rows]
+    paths = [row["path"] for row in rows if row["path"]]
+    if not paths:
+        raise InputError("the column 'path' is empty. Name each sample's file there.")
     if "warp" in files_by_kind([Path(paths[0])]):
         raise InputError("is a warp, not a mask. Give it to parcel_profiles, or the cohort to the workflow.", paths[0])
     kinds = Counter(format_of(path)[0] for path in paths if ending(path))

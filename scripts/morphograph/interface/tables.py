@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from morphograph.config.definitions import OTHER, family_of
 from morphograph.config.settings import Features, Study
 from morphograph.errors import InputError, ProblemsError, counted, listing, log
 from morphograph.interface.notes import notes_of
@@ -22,7 +23,7 @@ from morphograph.study.design import Design
 from morphograph.study.estimability import model_problems, size_problems
 from morphograph.study.exclusions import Record
 from morphograph.study.feature_choice import choice_problems, not_excluded
-from morphograph.study.feature_table import DESCRIPTIVE, RESERVED, design_columns
+from morphograph.study.feature_table import DESCRIPTIVE, RESERVED, TABLE_SET, design_columns
 from morphograph.study.flags import with_flags
 from morphograph.study.metadata import match_ids
 from morphograph.study.quality import PlannedStudy, quality_rows
@@ -31,6 +32,8 @@ from morphograph.study.variables import IN_FEATURES, check_missing_codes
 
 # What pandas calls an index that has become a column. Row numbers often give the groups away.
 _ROW_NUMBERS = ("index", "level_0", "unnamed:_0")
+# Another tool's table may share a few names with ours, but not this many.
+_PLAINLY_OURS = 10
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,12 @@ class Analysed:
         """As the workflow would read it from qc.tsv."""
         rows = quality_rows(self.flagged_records(), self.planned, self.design)
         return read_table(cast(Any, StringIO(table_text(pd.DataFrame(rows)))))
+
+    @property
+    def has_forgotten_files(self) -> bool:
+        """Whether the features are plainly morphograph's own, though nothing is known of how samples were read."""
+        n_ours = sum(family_of(name, TABLE_SET) != OTHER for name in self.numbers)
+        return n_ours >= _PLAINLY_OURS and not self.records[0].facts
 
     def check_estimable(self) -> None:
         """Stop unless the design has something to estimate."""
@@ -111,7 +120,7 @@ def _feature_columns(table: pd.DataFrame, study: Study, choice: Features, in_she
             listing(others),
         )
     if not features:
-        raise InputError("`table` has no column of numbers to analyse.")
+        raise InputError("`table` has no column of numbers to analyse. The features come first, and the sheet second.")
     return features
 
 

@@ -14,6 +14,7 @@ from morphograph.config.schema import checked, misplaced_keys
 from morphograph.config.settings import DatasetSettings, Reading
 from morphograph.config.units import unit_named
 from morphograph.errors import InputError, StrPath, reading
+from morphograph.graph.arguments import remedy_for
 from morphograph.graph.shape import ShapeGraph
 from morphograph.io.arguments import checked_path
 from morphograph.io.formats import format_of
@@ -74,7 +75,8 @@ def read_graph(
     >>> cell.dim, cell.info["unit"], round(cell.length / mg.read_graph(path).length, 6)
     (3, 'um', 0.5)
     """
-    path = checked_path(path, remedy="For several files, call it once for each, or use measure_all.")
+    is_many = isinstance(path, list | tuple)
+    path = checked_path(path, remedy="For several files, use measure_all." if is_many else remedy_for(path))
     if os.path.isdir(path):
         raise InputError("is a folder. Name one file in it, or give the folder to measure_all.", path)
     chosen = checked(Reading, voxel_size=voxel_size, **settings)

@@ -12,8 +12,8 @@ import numpy as np
 from morphograph.arrays import Array
 from morphograph.brain.degree.arguments import (
     SIMILARITIES,
-    check_threshold,
     checked_profiles,
+    checked_thresholds,
     metric_code,
     similarity_code,
 )
@@ -85,7 +85,9 @@ def weighted_degree(
     >>> mg.weighted_degree([[0, 1], [0, 1], [1, 2]], similarity="inverse").round(3).tolist()
     [0.75, 0.75, 0.5]
     """
-    check_threshold(top_percent=top_percent, min_weight=min_weight, nearest=nearest)
+    top_percent, min_weight, nearest = checked_thresholds(
+        top_percent=top_percent, min_weight=min_weight, nearest=nearest
+    )
     distance, transform = metric_code(metric), similarity_code(similarity, metric)
     values = checked_profiles(profiles, metric)
     threads = checked_count(threads or numba.get_num_threads(), "threads")

@@ -16,12 +16,15 @@ from morphograph.io.arguments import wrong_type
 SIMILARITIES = {"exp": EXP, "inverse": INVERSE}
 
 
-def check_threshold(**thresholds: float | None) -> None:
-    """At most one may be given, within the limits that it has in a config."""
+def checked_thresholds(**thresholds: float | None) -> list[Any]:
+    """Their values in order. At most one may be given, within the limits that it has in a config."""
     given = [name for name, value in thresholds.items() if value is not None]
     if len(given) > 1:
         raise InputError(f"{' and '.join(given)} are both given. Choose one threshold.")
-    checked(Thresholds, **thresholds)
+    settings = checked(Thresholds, **thresholds)
+    if given and len(getattr(settings, given[0])) != 1:
+        raise InputError(f"`{given[0]}` is one number here. Call the function once for each.")
+    return [getattr(settings, name)[0] if name in given else None for name in thresholds]
 
 
 def metric_code(metric: str) -> int:
