@@ -42,8 +42,8 @@ class ShapeGraph:
 
     Branch `e` is `points[offsets[e]:offsets[e + 1]]`, from node `edges[e, 0]` to node `edges[e, 1]`. A step is one
     straight piece of a branch. Derived quantities are computed once and kept, so the arrays must not be changed.
-    Their values are not checked: `read_graph`, `from_arrays` and `from_networkx` make graphs that are connected and have no
-    step of zero length.
+    Their values are not checked: `read_graph`, `from_arrays` and `from_networkx` make graphs that are connected and
+    have no step of zero length.
 
     Parameters
     ----------
