@@ -1,5 +1,6 @@
 """`morphograph init`."""
 
+import os
 import re
 import shutil
 from itertools import product
@@ -111,6 +112,22 @@ def test_init_asks_what_it_cannot_know_about_warps(tmp_path):
     assert '["control", "atrophy"]' in (tmp_path / "warps/config.yaml").read_text()
     assert "test_parcels" in call(COMMAND, "run", "warps/config.yaml", "-n", cwd=tmp_path)
     assert "Set `labels`" in call(COMMAND, "init", "silent", cwd=tmp_path, input="")
+
+
+def test_only_the_systems_folders_are_skipped_and_an_unreadable_one_is_refused(tmp_path, monkeypatch):
+    for name in ("__MACOSX", "__pilot"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.swc").touch()
+    assert files_in(tmp_path) == [tmp_path / "__pilot/a.swc"]
+
+    def scandir(path, original=os.scandir):
+        if path.endswith("__pilot"):
+            raise PermissionError(13, "Permission denied", path)
+        return original(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    with pytest.raises(InputError, match=r"__pilot.*Permission denied"):
+        files_in(tmp_path)
 
 
 def test_init_says_what_it_passed_over(tmp_path):

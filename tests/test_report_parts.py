@@ -18,7 +18,7 @@ from morphograph.report.graphs.drawings import gallery
 from morphograph.report.lettering import text_points
 from morphograph.report.style import heat_map
 from morphograph.report.warps.slices import effect_slices
-from morphograph.report.wording import comparisons_of
+from morphograph.report.wording import comparisons_of, one_against_other
 from planning import design_of
 
 LONG = "WIDE NAMES SUCH AS MMMM WWWW take more room than iiii"
@@ -108,3 +108,11 @@ def test_the_gallery_has_one_scale_which_its_bar_gives(read):
     assert "20 µm" in [text.get_text() for text in figure.axes[0].texts]
     assert [short / bar, long / bar] == pytest.approx([2.5, 5])
     assert_nothing_is_cut_off(figure)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "text"),
+    [(65.2, 126.4, "65.2 against 126 µm"), (1.0241, 1.0183, "1.0241 against 1.0183 µm"), (2, 2, "2 against 2 µm")],
+)
+def test_means_get_the_digits_that_tell_them_apart(one, other, text):
+    assert one_against_other(one, other, "µm") == text

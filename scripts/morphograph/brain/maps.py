@@ -36,7 +36,14 @@ def paint_tests(
     """Save the maps of these names for each contrast. The first contrast's files do not name it."""
     names = [name for name in names if name != "percent" or measure == VOLUME]
     for index, (contrast, rows) in enumerate(tests.groupby("contrast", sort=False)):
-        stem = f"{measure}_{file_name(str(contrast).replace(' - ', '-vs-'))}" if index else measure
+        stem = f"{measure}_{_in_file_name(str(contrast))}" if index else measure
         for name in names:
             column, background = MAPS[name]
             parcels.paint(rows[column].to_numpy(float), place_of(f"{stem}_{name}.nii.gz"), background)
+
+
+def _in_file_name(contrast: str) -> str:
+    """`(year) x (arm: b - a)` becomes `year_by_arm_b-vs-a`."""
+    for mark, words in {"(": "", ")": "", " - ": "-vs-", " x ": "_by_", ": ": "_"}.items():
+        contrast = contrast.replace(mark, words)
+    return file_name(contrast)

@@ -16,6 +16,7 @@ from morphograph.plan.folder import RECORD
 SEX_NAMES = {"m", "f", "male", "female", "males", "females"}
 # A few images beside this many times as many traces or networks are pictures of them.
 PICTURE_RATIO = 5
+SYSTEM_FOLDERS = ("__MACOSX", "__pycache__", "lost+found", "$RECYCLE.BIN", "System Volume Information")
 SUBJECT_IN_GROUP = "subject_in_group"
 INVERSE = "inverse"
 # From the end of a warp's name to that of its affine, in antsRegistration and in the older ANTS.
@@ -37,10 +38,14 @@ class Tree(NamedTuple):
 def files_in(folder: Path) -> list[Path]:
     """Every file, without hidden ones and morphograph's own results."""
     files = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse_unreadable):
         folders[:] = sorted(name for name in folders if not _is_passed_over(Path(parent, name)))
         files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
     return files
+
+
+def _refuse_unreadable(error: OSError) -> None:
+    raise InputError(f"cannot be read ({error.strerror}), so samples may be missed. Move it away.", error.filename)
 
 
 def files_by_kind(files: list[Path]) -> dict[str, list[Path]]:
@@ -67,7 +72,8 @@ def _stem(path: Path) -> str:
 
 
 def _is_passed_over(folder: Path) -> bool:
-    return folder.name.startswith((".", "__")) or (folder / RECORD).exists() or (folder / "work/design.tsv").exists()
+    is_results = os.path.exists(folder / RECORD) or os.path.exists(folder / "work/design.tsv")
+    return is_results or folder.name.startswith(".") or folder.name in SYSTEM_FOLDERS
 
 
 def masks_are_incidental(by_kind: dict[str, list[Path]]) -> bool:

@@ -46,7 +46,7 @@ _BALANCE = {"weights": "class weights", "smote": "SMOTE", "adapted_smote": "adap
 _PROTOCOLS = {
     "random 70/30": "over {} random stratified 70/30 splits",
     "cross-validation": "over {}-fold cross-validation",
-    "leave-one-out": "over leave-one-out cross-validation",
+    "leave-one-out": "over leave-one-out cross-validation, in which groups of like size are evened out in training",
     "earlier cohort": "trained on an earlier cohort",
 }
 

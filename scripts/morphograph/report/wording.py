@@ -1,5 +1,6 @@
 """Numbers and contrasts in words."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from morphograph.study.design import Design
 
 # A verdict names so many comparisons, and counts more.
 MAX_SPELT_OUT = 3
+MAX_DECIMALS = 8
 
 
 def figure_text(value: Any) -> str:
@@ -24,7 +26,21 @@ def figure_text(value: Any) -> str:
 
 def with_unit(value: float, unit: str) -> str:
     """`12 µm`, `40%`, or the bare number."""
-    return f"{figure_text(float(value))}{'' if unit in ('', '%', '°') else ' '}{unit}"
+    return figure_text(float(value)) + _after_number(unit)
+
+
+def one_against_other(one: float, other: float, unit: str) -> str:
+    """`65 against 126 µm`, with more digits where three would make the two look the same."""
+    texts = figure_text(float(one)), figure_text(float(other))
+    if one != other and texts[0] == texts[1] != "":
+        decimals = max(1 - math.floor(math.log10(abs(one - other))), 0)
+        if decimals <= MAX_DECIMALS:
+            texts = f"{one:z,.{decimals}f}", f"{other:z,.{decimals}f}"
+    return " against ".join(texts) + _after_number(unit)
+
+
+def _after_number(unit: str) -> str:
+    return unit if unit in ("", "%", "°") else f" {unit}"
 
 
 def interval(low: float, high: float, unit: str = "") -> str:

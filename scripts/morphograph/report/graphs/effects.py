@@ -38,12 +38,13 @@ def add(page: Page, cohort: CohortView, browser: Browser) -> None:
         browser.add_explorer(pd.DataFrame(), {}, {})
         return
     tested, results = cohort.tested, cohort.results
-    by_study, by_q = (tested.loc[tested[name] < ALPHA, "feature"].nunique() for name in ("p_study", "q"))
-    show = "shows" if by_study == 1 else "show"
+    by_study, by_q = (set(tested.loc[tested[name] < ALPHA, "feature"]) for name in ("p_study", "q"))
+    show, more = "shows" if len(by_study) == 1 else "show", " more" if by_study else ""
     page.section(
         "Effects",
-        f"Of {counted(tested['feature'].nunique(), 'feature')}, {by_study:,} {show} an effect after correction for "
-        f"the whole study, and {by_q:,} at a false discovery rate of {ALPHA} within their set (differences.tsv).",
+        f"Of {counted(tested['feature'].nunique(), 'feature')}, {len(by_study):,} {show} an effect after correction "
+        f"for the whole study, and {len(by_q - by_study):,}{more} at a false discovery rate of {ALPHA} within their "
+        "set (differences.tsv).",
     )
     shown = cohort.distinct(cohort.found, LEADING) if len(cohort.found) else cohort.distinct(tested, 3)
     panels = [

@@ -14,9 +14,9 @@ from morphograph.report.wording import (
     MAX_SPELT_OUT,
     Comparison,
     among_named,
-    figure_text,
     in_words,
     interval,
+    one_against_other,
     p_digits,
     p_text,
     sentence_case,
@@ -109,7 +109,7 @@ def _figures(cohort: CohortView, row: Any, comparison: Comparison) -> str:
 def _means(cohort: CohortView, row: Any, comparison: Comparison) -> str:
     if comparison.predictor or comparison.modifier:
         return ""
-    return f": {figure_text(row.mean_b)} against {with_unit(row.mean_a, cohort.unit(row.feature))}"
+    return f": {one_against_other(row.mean_b, row.mean_a, cohort.unit(row.feature))}"
 
 
 def _sentence(cohort: CohortView, row: Any) -> str:
