@@ -130,7 +130,9 @@ def _lost_objects(mask: Array, objects: Objects, skeleton: Array, spacing: Array
     clear_around(beyond.flat, beyond.cells(skeleton), beyond.offsets(slack))
     cells, nearest, gaps = territories(beyond.flat.reshape(beyond.shape), np.ones(3), tree_of(skeleton + beyond.margin))
     labels = objects.labels_at(beyond.pixels(cells))
-    radii = radii_at(mask, skeleton, spacing) / spacing.min()
+    measured = np.flatnonzero(np.bincount(nearest[gaps > _LOST_RADII + _LOST_SLACK]))  # no radius is below 1
+    radii = np.ones(len(skeleton))
+    radii[measured] = radii_at(mask, skeleton[measured], spacing) / spacing.min()
     far = gaps > _LOST_RADII * radii[nearest] + _LOST_SLACK
     astray = objects.labels_at(skeleton)[nearest] != labels
     return np.unique(labels[far | astray])

@@ -56,7 +56,7 @@ def territories(mask: Array, spacing: Array, tree: KDTree, is_wanted: Array | No
 
     tied = np.flatnonzero(owners == _TIED)
     _, owners[tied] = tree.query(indices_of(cells[tied], mask.shape) * spacing)
-    return Territories(cells, owners, np.sqrt(squares))
+    return Territories(cells, owners, np.sqrt(squares, out=squares))
 
 
 def _occupied_blocks(mask: Array) -> Array:

@@ -13,7 +13,7 @@ from morphograph.arrays import Array
 from morphograph.config.settings import Reading
 from morphograph.errors import InputError, StrPath, reading
 from morphograph.graph.normal import Segments
-from morphograph.graph.pixels import tree_of
+from morphograph.graph.pixels import indices_of, tree_of
 from morphograph.graph.shape import ShapeGraph
 from morphograph.graph.skeleton import refined_in_3d, skeleton_segments, tidy_junctions
 from morphograph.readers.faults import exposing_machine_faults
@@ -145,7 +145,7 @@ def _cover(mask: Array, spacing: Array, segments: Segments) -> float:
     assert segments.radii is not None
     inside = np.flatnonzero(mask)
     sample = inside[:: max(len(inside) // COVER_PIXELS, 1)]
-    positions = np.column_stack(np.unravel_index(sample, mask.shape)) * spacing
+    positions = indices_of(sample, mask.shape) * spacing
     linked = np.flatnonzero(np.bincount(segments.links.ravel()))
     distance, nearest = tree_of(segments.vertices[linked]).query(positions)
     reach = segments.radii[linked[nearest]] + spacing.max()
