@@ -21,7 +21,9 @@ def pair_sums(tiled: Tiled, similarity: int, cut: np.float32, threads: int) -> A
         sums[own] = row_sums
         return sums
 
-    by_position = np.asarray(sum(tiled.each_tile(sums_from, threads)))
+    by_position = np.zeros(tiled.n_tiles * TILE)
+    for tile, sums in enumerate(tiled.each_tile(sums_from, threads)):
+        by_position[tile * TILE :] += sums[tile * TILE :]
     return by_position[tiled.positions()]
 
 

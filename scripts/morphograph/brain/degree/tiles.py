@@ -62,7 +62,7 @@ class Tiled:
         self.n_parcels = len(profiles)
         self.n_tiles = math.ceil(self.n_parcels / TILE)
         # The last tile is filled up with copies of its last parcel, which leave its bounds as they are.
-        padded = profiles[np.pad(self.order, (0, self.n_tiles * TILE - self.n_parcels), mode="edge")]
+        padded = profiles.take(np.pad(self.order, (0, self.n_tiles * TILE - self.n_parcels), mode="edge"), axis=0)
         by_tile = self._by_tile(padded)
         self._low, self._high = by_tile.min(axis=2), by_tile.max(axis=2)
         self.tiles = self._laid_out(padded)
