@@ -1,3 +1,6 @@
+import os
+import sys
+
 import numpy as np
 import pytest
 
@@ -5,6 +8,7 @@ from morphograph import InputError, weighted_degree
 from morphograph.brain.degree import nearest_neighbours, percentile, reference_degree
 from morphograph.brain.degree.kernels import sum_weights
 from reference import parcel_distances, similarity
+from running import call
 
 METRICS = ["wasserstein", "kl", "median_iqr"]
 
@@ -133,3 +137,15 @@ def test_all_degrees_share_one_compilation():
     reference_degree(quantiles, quantiles[:5], "exp")
     weighted_degree(np.abs(quantiles[:, :2]), "kl")
     assert sum_weights.signatures == compiled
+
+
+@pytest.mark.folders
+def test_the_run_that_compiles_gives_the_digits_of_later_runs(tmp_path):
+    code = (
+        "import numpy, morphograph; profiles = numpy.random.default_rng(0).uniform(0.01, 1, (1500, 15));"
+        "print(morphograph.weighted_degree(numpy.sort(profiles)).tolist(),"
+        "morphograph.weighted_degree(profiles[:, :2], 'kl').tolist())"
+    )
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    cold, warm = (call(sys.executable, "-c", code, cwd=tmp_path, env=variables) for _ in range(2))
+    assert hash(cold) == hash(warm) and len(cold) > 30_000

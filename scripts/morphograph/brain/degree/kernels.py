@@ -51,6 +51,8 @@ _ROUNDER = _F(1.5 * 2**_MANTISSA_BITS)
 _ORDERED: Any = {
     "fastmath": {"nnan", "ninf", "nsz", "arcp", "contract"},
     "error_model": "numpy",
+    # Or a run that compiles would call other machine code than the cache holds, and get other last digits.
+    "forceinline": True,
     "_nrt": False,
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
