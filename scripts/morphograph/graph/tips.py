@@ -74,15 +74,20 @@ def _greatest(values: Array, groups: Array, count: int) -> Array:
 
 def _ends_of(graph: ShapeGraph, edges: Array, sides: Array, lengths: Array) -> _Ends:
     """Each is as long as the greatest of `lengths` at its points, but at most half of its branch."""
-    sizes = np.empty(len(edges), np.int64)
-    for end, (start, stop, side) in enumerate(np.column_stack([graph.offsets[edges], graph.offsets[edges + 1], sides])):
-        points, allowed = (values[start:stop][:: -1 if side else 1] for values in (graph.points, lengths))
-        reach = np.maximum.accumulate(norms(points - points[0]))
-        sizes[end] = min(int(np.count_nonzero(reach <= np.maximum.accumulate(allowed))), len(points) // 2)
+    counts = np.diff(graph.offsets)[edges]
+    end_of, depths = np.repeat(np.arange(len(edges)), counts), ranges(np.zeros_like(counts), counts)
     tips, inwards = np.where(sides, graph.offsets[edges + 1] - 1, graph.offsets[edges]), np.where(sides, -1, 1)
-    end_of, depths = np.repeat(np.arange(len(edges)), sizes), ranges(np.zeros_like(sizes), sizes)
-    own = tips[end_of] + inwards[end_of] * depths
-    return _Ends(sizes, end_of, depths, own, own + (inwards * sizes)[end_of])
+    points = tips[end_of] + inwards[end_of] * depths
+    reach = norms(graph.points.take(points, axis=0) - graph.points.take(tips[end_of], axis=0))
+    is_within = _greatest_so_far(reach, end_of) <= _greatest_so_far(lengths[points], end_of)
+    sizes = np.minimum(np.bincount(end_of[is_within]), counts // 2)
+    kept = depths < sizes[end_of]
+    return _Ends(sizes, end_of[kept], depths[kept], points[kept], (points + (inwards * sizes)[end_of])[kept])
+
+
+def _greatest_so_far(values: Array, groups: Array) -> Array:
+    """Within each of the rising `groups`. NumPy orders complex numbers by their real part first."""
+    return np.maximum.accumulate(groups + 1j * values).imag
 
 
 def _caps(ends: _Ends, voxels: Array, owners: Array, mask: Array, spacing: Array) -> tuple[Array, Array, Array]:
