@@ -43,7 +43,7 @@ def tidy(value: Any, node: Schema) -> Any:
     if value is not None and "array" in types:
         items = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else [value]
         return [tidy(item, node["items"]) for item in items]
-    return _tidy_scalar(value.item() if hasattr(value, "item") else value, node, types)
+    return _tidy_scalar(value.item() if getattr(value, "ndim", None) == 0 else value, node, types)
 
 
 def _tidy_scalar(value: Any, node: Schema, types: list[str]) -> Any:

@@ -14,7 +14,7 @@ from morphograph.interface.keywords import check_keywords
 from morphograph.interface.sources import Samples, samples_of
 from morphograph.interface.working import mapped
 from morphograph.plan.measuring import may_cut_axons
-from morphograph.readers.batch import _record, read_batch
+from morphograph.readers.batch import read_batch, record_of
 from morphograph.study.design import Design
 from morphograph.study.exclusions import Record, design_of_kept
 from morphograph.study.graph_checks import check_graphs, check_units
@@ -58,7 +58,7 @@ def samples_for(
 def read_cohort(samples: Samples, cores: int) -> ReadCohort:
     """Bad files and graphs of the rarer dimension are excluded and named. Too many, or mixed units, stop the call."""
     settings, graphs = samples.settings, dict(samples.graphs)
-    records = [_record(name, name, bare(graph), settings.kind) for name, graph in graphs.items()]
+    records = [record_of(name, name, bare(graph), settings.kind) for name, graph in graphs.items()]
     # Tiles of one extract follow each other, so that it is parsed once.
     by_file = sorted(samples.members, key=lambda member: member.path)
     for found, own in mapped(partial(_read, settings=settings), by_file, cores, "Reading"):

@@ -23,7 +23,7 @@ def read_batch(members: Iterable[Member], kind: str, settings: Reading) -> tuple
     def read(member: Member) -> list[Record]:
         found = _graphs_of(member, kind, member.own(settings))
         graphs.update(found)
-        return [_record(name, member.sample, graph, kind) for name, graph in found.items()]
+        return [record_of(name, member.sample, graph, kind) for name, graph in found.items()]
 
     records = [record for member in members for record in read_or_exclude(member, read)]
     return graphs, records
@@ -44,7 +44,8 @@ def row_of(sample: str, settings: Reading) -> str:
     return sample if settings.objects == "whole" else sample.rpartition("#")[0]
 
 
-def _record(sample: str, source: str, graph: ShapeGraph, kind: str) -> Record:
+def record_of(sample: str, source: str, graph: ShapeGraph, kind: str) -> Record:
+    """What quality control knows of a graph. `source` is the sheet's row that it came from."""
     estimated = ESTIMATED_ON_TREES if graph.cycles == 0 else ESTIMATED
     facts = {
         "dim": graph.dim,
