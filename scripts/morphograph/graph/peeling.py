@@ -125,7 +125,8 @@ def _first_piece(seeds: int, members: int, adjacent: Array) -> int:
 def _outlets(grid: Array, cells: Array, around: Array, peeled: Array, depths: Array, step_lengths: Array) -> Array:
     """Of the neighbours that outlast each voxel, the one towards which depth grows fastest, or else the last to go."""
     went = np.full(len(cells), len(cells))
-    went[peeled] = np.arange(len(peeled))
+    for turn in range(len(peeled)):  # indexing by an array would take seconds to compile
+        went[peeled[turn]] = turn
     outlet = np.full(len(cells), _NONE)
     for voxel in peeled:
         best = (0.0, went[voxel])
