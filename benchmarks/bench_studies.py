@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from morphograph.plan.receipts import read_receipts
+from bench_workflow import seconds_by_step
 from running import make_cohort, save_config
 from timing import COMMAND, measured
 
@@ -76,13 +76,6 @@ def brains(folder: Path, scale: int) -> Datasets:
         "classify": {},
     }
     return {"d": study | options | {"labels": "labels.nii.gz", "label_table": "labels.tsv"}}
-
-
-def seconds_by_step(folder: Path) -> pd.Series:
-    """The CPU seconds of all jobs under a results folder."""
-    receipts = [item for dataset in folder.iterdir() for item in read_receipts(dataset).items()]
-    spent = pd.Series([own.cpu_seconds for _, own in receipts], [name.partition("/")[0] for name, _ in receipts])
-    return spent.groupby(level=0).sum()
 
 
 def time_study(study: Callable[[Path, int], Datasets], scale: int, folder: Path) -> pd.Series:

@@ -9,7 +9,8 @@ BENCHMARKS = {
     "bench_graphs": ["features", "neurons", "readers", "city", "reduction", "reduction_methods", "grid", "gromov"],
     "bench_masks": ["masks", "dozen", "joining", "layers"],
     "bench_brain": ["degrees", "subject", "maps", "tests", "tfce"],
-    "bench_workflow": ["demo", "astrocytes", "scaling", "brains", "interfaces"],
+    "bench_workflow": ["demo", "astrocytes", "scaling", "brains", "small", "interfaces"],
+    "bench_studies": ["studies"],
 }
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from morphograph.io.tables import read_table
 
 ROOT = Path(__file__).parents[1]
 COMMAND = Path(sys.executable).with_name("morphograph")
+FIRST_RELEASE = "476546b"
 
 
 def make_cohort(folder, kind, per_group=4, seed=0):
@@ -84,6 +85,14 @@ def clone(target):
         if (ROOT / name).exists():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, target / name)
+    return target
+
+
+def first_release(target):
+    """The files of version 0.1.0, from the history."""
+    target.mkdir()
+    call("git", "archive", "-o", target / "all.tar", FIRST_RELEASE, cwd=ROOT)
+    call("tar", "xf", "all.tar", cwd=target)
     return target
 
 

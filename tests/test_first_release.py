@@ -11,9 +11,7 @@ from builders import random_graph
 from morphograph import load_graphs, measure
 from morphograph.brain.profiles import load_values
 from morphograph.io.tables import read_table
-from running import ROOT, call, contents, make_cohort, run, save_config, save_sheet
-
-FIRST_RELEASE = "476546b"
+from running import FIRST_RELEASE, ROOT, call, contents, first_release, make_cohort, run, save_config, save_sheet
 
 
 def test_its_archives_load_whole():
@@ -30,10 +28,7 @@ def test_its_archives_load_whole():
 def test_its_results_folders_are_taken_over(tmp_path):
     if subprocess.run(["git", "cat-file", "-e", FIRST_RELEASE], cwd=ROOT, check=False).returncode:
         pytest.skip("the first release is not in this clone's history")
-    old = tmp_path / "old"
-    old.mkdir()
-    call("git", "archive", "-o", old / "all.tar", FIRST_RELEASE, cwd=ROOT)
-    call("tar", "xf", "all.tar", cwd=old)
+    old = first_release(tmp_path / "old")
     tool = old / "antsRegistration"  # stands in for ANTs: the "image" is a finished warp, which it copies
     tool.write_text(
         f"#!/bin/sh\necho >> {tmp_path}/calls\ncp moving.nii.gz out_1Warp.nii.gz\n: > out_0GenericAffine.mat\n"
