@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -34,10 +35,18 @@ def table_text(table: DataFrame) -> str:
 
 
 def _as_tsv(table: DataFrame, path: StrPath | None) -> Any:
-    text = [column for column in table if table[column].dtype.kind == "O"]
-    guarded = table.assign(**{column: _substitute(table[column], guard) for column in text})
+    from pandas import DataFrame
+
+    cells = DataFrame({place: _cells(column) for place, (_, column) in enumerate(table.items())}, dtype=object)
     headings = [guard(str(column)) for column in table]
-    return guarded.to_csv(path, sep="\t", index=False, header=headings, float_format="%.10g", lineterminator="\n")
+    return cells.to_csv(path, sep="\t", index=False, header=headings, lineterminator="\n")
+
+
+def _cells(column: Series) -> Any:
+    if column.dtype.kind == "f":  # pandas' `float_format` takes three times as long
+        numbers = column.to_numpy(float, na_value=math.nan).tolist()
+        return ["" if math.isnan(number) else f"{number:.10g}" for number in numbers]
+    return (_substitute(column, guard) if column.dtype.kind == "O" else column).to_numpy(object)
 
 
 def read_table(path: StrPath) -> DataFrame:
