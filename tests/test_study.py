@@ -41,7 +41,11 @@ def test_columns_that_are_not_taken_for_the_subject():
         ({"age": "x x x x y y y y"}, {}, "confounded"),
         ({"age": "3 3 3 3 3 3 3 3"}, {}, "constant"),
         ({"age": "x x x x x x x x"}, {}, "constant"),
-        ({"age": "x x x y x x x x"}, {}, "single subject"),
+        ({"age": "x x x y x x x x"}, {}, "'age' has a single subject in 'y', so the error of s00003 "),
+        ({"age": "x x z y x x x x"}, {}, "'age' has a single subject in each of 'y', 'z', so"),
+        ({"age": "0 0 0 1 0 0 0 0"}, {}, "'age' has a single subject in 1, so"),
+        ({"age": AGES}, {"interaction": "point_spacing"}, "'point_spacing'.*column of qc.tsv.*`metadata`"),
+        ({"age": AGES}, {"where": {"pixel": [1]}}, "'pixel', which `where` needs. It is a column of qc.tsv"),
         ({"age": AGES, "group": "a a a a c c c c"}, {}, "no row has the group 'b'"),
         ({"age": "1 2 3 1 2 3 1 2"}, {}, r"holds only 1, 2, 3.*categorical: \[age\]"),
         ({"age": "M F Male F M F M F"}, {}, "'M' beside 'Male'"),
@@ -69,6 +73,12 @@ def test_bad_designs_are_refused_up_front(tmp_path, columns, settings, message, 
             **settings,
             **kind,
         )
+
+
+def test_a_subject_that_only_two_covariates_together_single_out_is_named(tmp_path):
+    sheet = sheet_text(group="a b " * 5, site="x x x x x y y y y y", tracer="p p p p q q q q q q")
+    with pytest.raises(InputError, match=r"covariates \('site', 'tracer'\) set s00004 apart"):
+        load(tmp_path, sheet, covariates=["site", "tracer"])
 
 
 def test_a_group_is_continuous_also_when_each_subject_has_many_rows():

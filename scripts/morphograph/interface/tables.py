@@ -74,6 +74,7 @@ class Analysed:
 
 def analysed(table: Any, sheet: Any, study: Study, choice: Features) -> Analysed:
     """The table's features and their design, after the checks that the workflow makes of a sheet."""
+    check_order(table, sheet)
     table = checked_table(table)
     notes, given = notes_of(table), None if sheet is None else sheet_of(sheet)
     features = _feature_columns(table, study, choice, given.columns if given else ())
@@ -93,6 +94,19 @@ def analysed(table: Any, sheet: Any, study: Study, choice: Features) -> Analysed
     _note_untested(design, copies_were_named=bool(notes.records))
     numbers = _chosen(numbers.loc[list(design.samples)], choice, notes.feature_set)
     return Analysed(numbers, design, notes.feature_set, records, planned)
+
+
+def check_order(table: Any, sheet: Any) -> None:
+    """Stop if what `measure_all` returned is given as the sheet, and something with fewer numbers as the table."""
+
+    def is_measured(frame: Any) -> bool:
+        return isinstance(frame, pd.DataFrame) and bool(notes_of(frame).records)
+
+    def count_numbers(frame: Any) -> int:
+        return len(frame.select_dtypes("number").columns) if isinstance(frame, pd.DataFrame) else 0
+
+    if is_measured(sheet) and count_numbers(table) < count_numbers(sheet) and not is_measured(table):
+        raise InputError("`table` and `sheet` seem to be swapped. The features come first, and the sheet second.")
 
 
 def checked_table(table: Any) -> pd.DataFrame:
@@ -181,7 +195,11 @@ def _rows_for(records: list[Record], sheet: Sheet) -> Sheet:
                 f"{listing((row['sample'] for row in sheet.rows), 3)}. Spell them alike, or give the sheet to "
                 "measure_all in place of the files."
             )
-        log.warning("`sheet` has no row for %s: %s.", counted(len(lacking), "sample"), listing(lacking))
+        log.warning(
+            "`sheet` has no row for %s of the table, which the analysis leaves out: %s.",
+            counted(len(lacking), "sample"),
+            listing(lacking),
+        )
     kept = [index for index, row in enumerate(sheet.rows) if row["sample"] in name_of]
     rows = [sheet.rows[index] | {"sample": name_of[sheet.rows[index]["sample"]]} for index in kept]
     return Sheet(sheet.columns, rows, [sheet.lines[index] for index in kept])
@@ -193,9 +211,8 @@ def _planned(sheet: Sheet, study: Study) -> PlannedStudy:
         raise ProblemsError(
             [problem.replace("has no column", "the sheet has no column") for problem in samples.problems]
         )
-    for notice in samples.notices:
-        if "has no" in notice:  # the others repeat what the call asked for
-            log.warning(notice)
+    for notice in samples.unmatched:  # what `where` and `groups` leave out, the call asked for
+        log.warning(notice)
     return PlannedStudy(samples.design, {row["sample"]: row for row in samples.sheet.rows}, [])
 
 

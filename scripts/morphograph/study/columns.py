@@ -11,6 +11,7 @@ from morphograph.errors import InputError, ProblemsError, listing, suggest
 from morphograph.io.sheets import Row, Sheet, column_name, is_missing, number
 from morphograph.study.contrasts import MIN_SUBJECTS
 from morphograph.study.design import Design
+from morphograph.study.flags import NEURITE_TYPES, QUANTITIES
 from morphograph.study.metadata import same_value
 from morphograph.study.variables import (
     FEW_CODES,
@@ -25,6 +26,10 @@ NO_SUBJECT = "none"
 SUBJECT_NAMES = re.compile(r"(subject|animal|mouse|rat|donor|patient|participant)([_.-]*(id|no|nr|number|#)\.?)?")
 # More different numbers than this in `group` are a quantity, however many samples share each.
 MAX_NUMBERED_GROUPS = 20
+_COPY_FROM_QC = (
+    "It is a column of qc.tsv (in Python, of `quality`), which the design does not read. Copy it and `sample` from "
+    "there into a `metadata` table, or merge them into the sheet. docs/checks.md has the steps."
+)
 
 
 def missing_columns(sheet: Sheet, study: Study) -> Iterator[str]:
@@ -38,7 +43,13 @@ def missing_columns(sheet: Sheet, study: Study) -> Iterator[str]:
         wanted.append(("group", study.group))
     for key, name in wanted:
         if name and name not in sheet.columns:
-            yield f"has no column '{name}', which `{key}` needs. {suggest(name, sheet.columns)}"
+            yield missing_column(sheet, name, key)
+
+
+def missing_column(sheet: Sheet, name: str, key: str) -> str:
+    """The problem that the setting `key` names a column that the sheet lacks."""
+    remedy = _COPY_FROM_QC if name in (*QUANTITIES, NEURITE_TYPES) else suggest(name, sheet.columns)
+    return f"has no column '{name}', which `{key}` needs. {remedy}"
 
 
 def read_design(sheet: Sheet, study: Study) -> Design:

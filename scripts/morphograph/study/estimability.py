@@ -1,12 +1,14 @@
 """Whether a design can answer its question. Plain Python, so that it is known before any job starts."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from operator import mul
 
-from morphograph.errors import counted
+from morphograph.errors import counted, listing
 from morphograph.study.contrasts import ELSEWHERE, MIN_SUBJECTS, Contrast, block_columns, contrasts_of
-from morphograph.study.design import Design
+from morphograph.study.design import Block, Design
+from morphograph.study.variables import Variable
 
 # Shares of a column's variance that the columns before it leave unexplained.
 REDUNDANT, CONFOUNDED, NEARLY_CONFOUNDED = 1e-10, 0.005, 0.4
@@ -32,9 +34,10 @@ class _Span:
         self.basis.append([value / length for value in residual])
         return True
 
-    def fits_one_alone(self) -> bool:
-        """Whether some block has a leverage of 1, and so no residual."""
-        return any(sum(value**2 for value in row) > 1 - 1e-8 for row in zip(*self.basis, strict=True))
+    def fitted_alone(self) -> list[int]:
+        """The rows that have a leverage of 1, and so no residual."""
+        leverages = (sum(value**2 for value in row) for row in zip(*self.basis, strict=True))
+        return [row for row, leverage in enumerate(leverages) if leverage > 1 - 1e-8]
 
     def _residual(self, column: list[float]) -> tuple[list[float], float]:
         mean = sum(column) / len(column)
@@ -124,7 +127,7 @@ def _contrast_problem(design: Design, contrast: Contrast) -> str | None:
 
 
 def _covariate_problem(design: Design, contrast: Contrast, span: _Span) -> str | None:
-    had_lone_block, free = span.fits_one_alone(), span.unexplained(contrast.term)
+    were_alone, free = span.fitted_alone(), span.unexplained(contrast.term)
     for name, column in contrast.covariates.items():
         if not span.add(column):
             return f"covariate '{name}' is constant, or follows from the groups or the covariates before it. Remove it."
@@ -133,9 +136,37 @@ def _covariate_problem(design: Design, contrast: Contrast, span: _Span) -> str |
                 f"covariate '{name}' is confounded with {_effect(design)}: it determines it, so there is nothing left "
                 "to estimate. Remove it, or match the groups."
             )
-    if span.fits_one_alone() and not had_lone_block:
-        return "a category of a covariate has a single subject, whose error cannot be estimated. Merge it with another."
+    if not were_alone and (alone := span.fitted_alone()):
+        return _lone_subjects_problem(design, [design.blocks[contrast.blocks[row]] for row in alone])
     return None
+
+
+def _lone_subjects_problem(design: Design, alone: list[Block]) -> str:
+    subjects = listing(dict.fromkeys(block.subject for block in alone), 5)
+    causes = [
+        f"covariate '{covariate.name}' has a single subject in {'each of ' if len(lone) > 1 else ''}{listing(lone)}"
+        for covariate in design.covariates
+        if (lone := _lone_categories(design, covariate))
+    ]
+    if causes:
+        return (
+            f"{', and '.join(causes)}, so the error of {subjects} cannot be estimated. In the sheet, merge such "
+            "categories with others, or leave those rows out."
+        )
+    names = listing(repr(covariate.name) for covariate in design.covariates)
+    return (
+        f"the covariates ({names}) set {subjects} apart from all other subjects, so the error cannot be estimated "
+        "there. Merge categories, use fewer covariates, or leave those rows out."
+    )
+
+
+def _lone_categories(design: Design, covariate: Variable) -> list[str]:
+    """The values that only one block has. Two numbers, such as 0 and 1, are categories too."""
+    sizes = Counter(value for block in design.blocks for value in {covariate.values[row] for row in block.rows})
+    lone = sorted(value for value, size in sizes.items() if size == 1)
+    if covariate.levels:
+        return [repr(value) for value in lone]
+    return [f"{value:g}" for value in lone] if len(sizes) == 2 else []
 
 
 def near_confounders(design: Design, contrast: Contrast) -> str:

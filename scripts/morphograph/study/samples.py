@@ -7,7 +7,7 @@ from typing import NamedTuple
 from morphograph.config.settings import Query, Study
 from morphograph.errors import InputError, ProblemsError, counted, listing, suggest
 from morphograph.io.sheets import Row, Sheet, column_name
-from morphograph.study.columns import missing_columns, read_design
+from morphograph.study.columns import missing_column, missing_columns, read_design
 from morphograph.study.design import Design
 from morphograph.study.metadata import join_metadata, same_value
 from morphograph.study.variables import spelling_problems, synonym_problems
@@ -16,12 +16,21 @@ MAX_SAMPLES = 500_000
 
 
 class Samples(NamedTuple):
-    """`notices` say what was left out or found no partner. `design` is None if `problems` stand in its way."""
+    """`design` is None if `problems` stand in its way.
+
+    `unmatched` says which ids found no partner in `metadata`, and `left_out` which rows `where` and `groups` took out.
+    """
 
     sheet: Sheet
     design: Design | None
-    notices: list[str]
+    unmatched: list[str]
+    left_out: list[str]
     problems: list[str]
+
+    @property
+    def notices(self) -> list[str]:
+        """All that is said about the rows."""
+        return self.unmatched + self.left_out
 
 
 def choose_samples(sheet: Sheet, study: Study, keep_unlabelled: bool = True) -> Samples:
@@ -29,23 +38,25 @@ def choose_samples(sheet: Sheet, study: Study, keep_unlabelled: bool = True) -> 
     if len(sheet.rows) > MAX_SAMPLES:
         raise InputError(f"has more than the limit of {MAX_SAMPLES:,} samples. Split it into datasets.")
     problems = list(_name_problems(sheet))
-    notices: list[str] = []
+    unmatched: list[str] = []
+    left_out: list[str] = []
     if study.metadata:
-        sheet, notices = join_metadata(sheet, study.metadata)
+        sheet, unmatched = join_metadata(sheet, study.metadata)
     if blocking := [*missing_columns(sheet, study), *_where_problems(sheet, study.where or {})]:
-        return Samples(sheet, None, notices, problems + blocking)
+        return Samples(sheet, None, unmatched, left_out, problems + blocking)
     if study.where:
-        sheet = _rows_where(sheet, study.where, notices)
+        sheet = _rows_where(sheet, study.where, left_out)
     if study.groups and study.group:
         if blocking := list(_groups_problems(sheet, study.group, study.groups)):
-            return Samples(sheet, None, notices, problems + blocking)
+            return Samples(sheet, None, unmatched, left_out, problems + blocking)
         sheet = _rows_in_groups(
-            sheet, study.group, {*study.groups, ""} if keep_unlabelled else {*study.groups}, notices
+            sheet, study.group, {*study.groups, ""} if keep_unlabelled else {*study.groups}, left_out
         )
     try:
-        return Samples(sheet, read_design(_named_by_line(sheet) if problems else sheet, study), notices, problems)
+        design = read_design(_named_by_line(sheet) if problems else sheet, study)
     except ProblemsError as error:
-        return Samples(sheet, None, notices, problems + error.problems + notices)
+        return Samples(sheet, None, unmatched, left_out, problems + error.problems + unmatched + left_out)
+    return Samples(sheet, design, unmatched, left_out, problems)
 
 
 def _named_by_line(sheet: Sheet) -> Sheet:
@@ -73,7 +84,7 @@ def _where_problems(sheet: Sheet, where: Query) -> Iterator[str]:
     for heading, values in where.items():
         column = column_name(heading)
         if column not in sheet.columns:
-            yield f"has no column '{column}', which `where` needs. {suggest(column, sheet.columns)}"
+            yield missing_column(sheet, column, "where")
             continue
         known = sorted({row[column] for row in sheet.rows} - {""})
         yield from synonym_problems(f"'{column}'", known)
