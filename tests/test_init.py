@@ -11,6 +11,7 @@ import yaml
 
 from morphograph import InputError
 from morphograph.cli.finding import files_by_kind, files_in
+from morphograph.cli.questions import control_first
 from morphograph.cli.scaffold import Options, scaffold
 from morphograph.io.sheets import read_sheet
 from morphograph.plan.project import load_project
@@ -63,6 +64,20 @@ def test_the_hints_join_a_table_that_lies_beside_the_files(tmp_path, table, subj
     design = dataset.checked.design
     assert (design.subject_column, design.count_subjects(), design.compared) == (subject, 6, ("wt", "ko"))
     assert design.covariates[0].values[:3] == (20.5, 20.5, 21.5)
+
+
+@pytest.mark.parametrize(
+    ("groups", "reference"),
+    [
+        *((f"1xKXA {name}", name) for name in ("3xSaline", "3xsaline", "3XSALINE", "sham_op", "day7Vehicle")),
+        ("control_diet saline", "saline"),
+        ("drug negative_control positive_control", "negative_control"),
+        ("drug saline_7d saline_14d", None),
+        ("drug shampoo uncontrolled non-healthy", None),
+    ],
+)
+def test_a_control_is_known_by_a_word_of_its_name(groups, reference):
+    assert (control_first(groups.split()) or [None])[0] == reference
 
 
 def test_an_example_overwrites_nothing(tmp_path):

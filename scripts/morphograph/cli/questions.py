@@ -10,6 +10,11 @@ _CONTROL = re.compile(
     r"(healthy[-_ ]?)?controls?|healthy|hc|cn|nc|td|ctl|ctrl|con|wt|wild[-_ ]?type|sham|placebo|saline|vehicle",
     re.IGNORECASE,
 )
+# Those that mean the same as one word of a longer name, as in 3xSaline or sham_operated.
+_CONTROL_WORDS = {"control", "controls", "ctl", "ctrl", "healthy", "wt", "sham", "placebo", "saline", "vehicle", "veh"}
+_UNDOING_WORDS = {"no", "non", "not", "without", "pos", "positive"}
+# A word ends at a change of case, a digit or a mark. The x of 3x belongs to none.
+_WORD = re.compile(r"\d+[xX]|([A-Z]?[a-z]+|[A-Z]+(?![a-z]))")
 
 
 def ask(question: str) -> str:
@@ -37,9 +42,14 @@ def _for_config(typed: str, folder: Path) -> str:
 
 
 def control_first(found: list[str]) -> list[str] | None:
-    """The groups with the reference first, if just one is named like a control."""
-    controls = [group for group in found if _CONTROL.fullmatch(group)]
+    """The groups with the reference first, if just one is named like a control: as a whole, or else in one word."""
+    controls = list(filter(_CONTROL.fullmatch, found)) or list(filter(_has_control_word, found))
     return controls + [group for group in found if group not in controls] if len(controls) == 1 else None
+
+
+def _has_control_word(name: str) -> bool:
+    words = {word.lower() for word in _WORD.findall(name)}
+    return bool(words & _CONTROL_WORDS) and not words & _UNDOING_WORDS
 
 
 def ask_groups(found: list[str]) -> list[str] | None:
