@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -144,6 +145,9 @@ def test_profiles_are_of_the_log_jacobians_in_each_parcel():
         assert profiles.loc[7].tolist() == pytest.approx([logs.mean(), logs.var()], rel=1e-4)
     with pytest.raises(mg.InputError, match="the same `metric`"):
         mg.weighted_degree(profiles, "median_iqr")
+    assert mg.weighted_degree(profiles).tolist() == mg.weighted_degree(profiles.to_numpy(), "kl").tolist()
+    with pytest.raises(mg.InputError, match="seem to be swapped"):
+        mg.parcel_profiles(brains.attrs["labels"], warp)
     with pytest.raises(mg.InputError, match="is a warp, not a mask"):
         mg.measure_all(brains)
 
@@ -163,6 +167,33 @@ def test_long_work_goes_to_other_processes_in_order_and_shows_a_bar(monkeypatch,
     assert numbers == tuple(range(6)) and processes[0] == os.getpid() != processes[-1]
     assert notices == [f"saw {number}" for number in numbers] and not log.handlers
     assert "Counting" in capsys.readouterr().err
+
+
+def test_the_time_left_is_estimated_without_the_step_that_compiled(monkeypatch):
+    clock, said = iter([0, 50, 51, 52, 53]), []
+    monkeypatch.setattr(working, "time", SimpleNamespace(monotonic=clock.__next__))
+    bar = SimpleNamespace(update=lambda: None, set_postfix_str=lambda text, refresh: said.append(text))
+    progress = working.Progress(bar, 12)
+    for _ in range(4):
+        progress.update()
+    assert said == ["about 00:08 left"]
+
+
+def test_curves_and_branches_state_their_unit(sheet):
+    for function in (mg.sholl_curves, mg.branch_table):
+        assert set(function(sheet[:2], unit="micron")["length_unit"]) == {"um"}
+        assert set(function([fork()])["length_unit"]) == {"unnamed"}
+
+
+def test_rows_without_a_partner_are_named_but_not_those_that_the_call_left_out(sheet, table, tmp_path):
+    sheet[["sample"]][2:].assign(lab="x").to_csv(labs := tmp_path / "labs.csv", index=False)
+    renamed = sheet[1:].replace({"group": {"polar": "has no axon"}})
+    with pytest.warns(UserWarning) as caught:
+        mg.distances(table, renamed, groups=["stellate", "tortuous"], metadata={"table": labs}, permutations=19)
+    assert [str(warning.message) for warning in caught] == [
+        "`sheet` has no row for 1 sample of the table, which the analysis leaves out: stellate_01.",
+        "labs.csv has no row for 1 id of the sheet: stellate_03.",
+    ]
 
 
 def test_short_work_is_silent(sheet, capsys, monkeypatch):
@@ -191,7 +222,13 @@ WRONG = {
     "one number here": lambda table, sheet: mg.weighted_degree(np.eye(3), top_percent=[5, 10]),
     "from_arrays instead": lambda table, sheet: mg.ShapeGraph(FORK_POINTS, FORK_EDGES, FORK_POINTS, [0, 4]),
     "the name of a column": lambda table, sheet: mg.effects(table, sheet, group=sheet["group"]),
-    "the sheet second": lambda table, sheet: mg.effects(sheet, table),
+    "the sheet second": lambda table, sheet: mg.effects(sheet, table.merge(sheet)),
+    "seem to be swapped": lambda table, sheet: mg.quality(sheet, table),
+    "`sheet` seem to be swapped": lambda table, sheet: mg.effects(sheet.assign(dose=range(18)), table),
+    "with sample_sheet": lambda table, sheet: mg.effects(table, "."),
+    'features={"primary"': lambda table, sheet: mg.effects(table, sheet, primary=["n_edges"]),
+    "has only 'polar'. Name two or more": lambda table, sheet: mg.effects(table, sheet, groups="polar"),
+    "in Python, of `quality`": lambda table, sheet: mg.effects(table, sheet, covariates=["point_spacing"]),
     "is empty": lambda table, sheet: mg.measure_all([]),
     "fits none": lambda table, sheet: mg.measure_all("nowhere/*.swc"),
     "there is no file": lambda table, sheet: mg.measure_all(["nowhere.swc"]),
@@ -253,6 +290,18 @@ def test_a_street_graph_is_measured_in_metres_with_two_way_streets_once():
     streets.add_edges_from([(11, 12, {"geometry": corner, "osmid": [1, 2]}), (12, 11, {"geometry": corner.reverse()})])
     # A thousandth of a degree at the equator, along it and across it.
     assert mg.ShapeGraph.from_networkx(streets).length == pytest.approx(111.319 + 110.574, abs=0.01)
+
+
+def test_length_that_is_lost_with_smaller_pieces_is_announced(recwarn):
+    points, edges = [*FORK_POINTS, [20, 0], [20, 5]], [*FORK_EDGES, [4, 5]]
+    network = nx.Graph((tuple(points[a]), tuple(points[b])) for a, b in edges)
+    mg.ShapeGraph.from_networkx(network, components="join")
+    mg.ShapeGraph.from_arrays(points, edges)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="2 pieces, and 25% of its length is left out") as caught:
+        mg.ShapeGraph.from_networkx(network)
+        mg.ShapeGraph.from_arrays(points, edges, max_gap=1)
+    assert [warning.filename for warning in caught] == [__file__] * 2
 
 
 def test_nodes_may_be_placed_by_pos():

@@ -89,8 +89,8 @@ def test_quality_curves_and_branches(folder, cells):
     assert qc.query("status == 'excluded'")["sample"].tolist() == ["stellate_05", "empty"]
     assert_equals_file(qc[["sample", "status", "reason"]], results / "qc.tsv")
     assert_equals_file(qc.query("status == 'ok'"), results / "qc.tsv", "status == 'ok'")
-    assert_equals_file(mg.sholl_curves(cells[1]), results / "sholl.tsv")
-    assert_equals_file(mg.branch_table(cells[1]), results / "branches.tsv")
+    assert_equals_file(mg.sholl_curves(cells[1]), results / "sholl.tsv", without=["length_unit"])
+    assert_equals_file(mg.branch_table(cells[1]), results / "branches.tsv", without=["length_unit"])
 
 
 def test_effects_and_distances(folder, cells):

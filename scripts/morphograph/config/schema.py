@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin
 
 from morphograph.config.fields import Schema, is_flat, schema_of, without_none
 from morphograph.config.settings import DatasetSettings
-from morphograph.errors import InputError, suggest
+from morphograph.errors import InputError, listing, suggest
 from morphograph.io.sheets import column_name
 
 _Settings = TypeVar("_Settings")
+_IN_WORDS = {1: "one", 2: "two"}
 
 
 class Mistake(NamedTuple):
@@ -78,6 +79,11 @@ def mistakes(value: Any, node: Schema) -> Iterator[Mistake]:
         elif error.validator in ("enum", "anyOf"):
             choices = rule["enum"] if "enum" in rule else rule["anyOf"][0]["enum"]
             yield Mistake(where, f"'{given}' is not known. {suggest(str(given), filter(None, choices))}")
+        elif error.validator == "minItems":
+            found = f"has only {listing(map(repr, given))}" if given else "is empty"
+            yield Mistake(
+                where, f"{found}. Name {_IN_WORDS.get(rule['minItems'], rule['minItems'])} or more, in a list."
+            )
         elif isinstance(given, bool) and "string" in rule.get("type", ()):
             yield Mistake(where, "YAML reads yes, no, on and off as true or false. Put the word in quotes.")
         else:

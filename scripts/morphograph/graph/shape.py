@@ -289,7 +289,7 @@ class ShapeGraph:
             two directions of a street count once. The graph may name a `crs`, a `unit` and a `root` node.
         **settings
             The reading settings of a network, as for `read_graph`. Of several pieces only the longest is kept, unless
-            `components="join"`.
+            `components="join"`. A warning gives the share of the length that is lost.
 
         Returns
         -------
@@ -336,7 +336,8 @@ class ShapeGraph:
             The row of the point that is the soma or root.
         **settings
             The reading settings that apply to any kind, as for `read_graph`, and `voxel_size`, which scales the points
-            but not the radii. Several pieces are joined, unless `components="largest"`.
+            but not the radii. Several pieces are joined, unless `components="largest"`. A warning gives the share of
+            any length that is lost.
 
         Returns
         -------

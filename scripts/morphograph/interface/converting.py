@@ -1,5 +1,6 @@
 """Graphs from arrays and from NetworkX, through the steps that files go through."""
 
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,6 +21,8 @@ from morphograph.readers.graphml_positions import DEGREE_AXES
 from morphograph.readers.scale import in_unit, scale_of
 
 _COORDINATES = {*"xyz", *(name for axes in DEGREE_AXES for name in axes)}
+# The frames from a warning up to the user's line: this module's two, and the method of ShapeGraph.
+_CALLER = 4
 
 
 def from_arrays(points: Any, edges: Any, radii: Any, types: Any, root: Any, **settings: Any) -> ShapeGraph:
@@ -48,9 +51,22 @@ def from_arrays(points: Any, edges: Any, radii: Any, types: Any, root: Any, **se
     )
     segments.info["length_read"] = float(segments.lengths.sum())
     try:
-        return finish(in_unit(segments, chosen), "swc", chosen)
+        return _warning_of_loss(finish(in_unit(segments, chosen), "swc", chosen))
     except InputError as error:
         raise InputError(f"the graph {error.message}") from None
+
+
+def _warning_of_loss(graph: ShapeGraph) -> ShapeGraph:
+    """The same graph. One from memory has no qc.tsv in which a loss would show."""
+    if lost := graph.info["length_lost"]:
+        share = lost / (graph.length - graph.info["length_added"] + lost)
+        amount = f"{share:.0%}" if share >= 0.01 else "under 1%"
+        warnings.warn(
+            f"The graph has {graph.info['n_components']:,} pieces, and {amount} of its length is left out with the "
+            'smaller ones. To keep all, give components="join", with no `max_gap` or `min_fragment`.',
+            stacklevel=_CALLER,
+        )
+    return graph
 
 
 def _numbers(values: Any, argument: str) -> Array:
@@ -92,7 +108,7 @@ def from_networkx(graph: Any, **settings: Any) -> ShapeGraph:
         path = Path(folder, "network.graphml")
         nx.write_graphml(_plain(graph), path)
         try:
-            return read_graph(path, **settings)
+            return _warning_of_loss(read_graph(path, **settings))
         except InputError as error:
             raise InputError(f"`graph`: {error.message}" if error.path else error.message) from None
 

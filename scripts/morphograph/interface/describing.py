@@ -10,7 +10,7 @@ from morphograph.errors import InputError, StrPath
 from morphograph.interface.keywords import StudyKeywords, study_of
 from morphograph.interface.notes import notes_of
 from morphograph.interface.notices import with_warnings
-from morphograph.interface.tables import analysed, checked_table
+from morphograph.interface.tables import analysed, check_order, checked_table
 from morphograph.io.tables import stack
 from morphograph.study.quality import EXCLUDED
 
@@ -46,6 +46,7 @@ def quality(
     >>> mg.quality(mg.measure_all(sheet, "invariant"), sheet)["status"].value_counts().to_dict()
     {'ok': 36}
     """
+    check_order(table, sheet)
     records = notes_of(checked_table(table)).records
     if not records:
         raise InputError("`table` does not remember its files. Give it as measure_all returned it, before any merge.")

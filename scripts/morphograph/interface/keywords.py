@@ -30,7 +30,9 @@ def check_keywords(function: Callable[..., Any], given: Iterable[str], settings:
     known = [*own, *settings.__annotations__]
     for name in given:
         if name not in known:
-            raise InputError(f"{function.__name__} has no keyword '{name}'. {suggest(name, known)}")
+            is_of_features = "features" in own and name in Features.__annotations__
+            remedy = f'Write `features={{"{name}": [...]}}`.' if is_of_features else suggest(name, known)
+            raise InputError(f"{function.__name__} has no keyword '{name}'. {remedy}")
 
 
 def study_of(function: Callable[..., Any], keywords: Mapping[str, Any]) -> Study:

@@ -29,6 +29,7 @@ from morphograph.study.members import Member
 
 # As in the workflow's files. Later digits are rounding noise, which would break ties between equal samples.
 DIGITS = 10
+UNNAMED_UNIT = "unnamed"
 
 
 @with_warnings
@@ -119,13 +120,14 @@ def sholl_curves(
     sholl_step
         The distance between radii. By default a round number that gives the median sample ten radii or more.
     kind, cores, **settings
-        As for `measure_all`.
+        As for `measure_all`. The files are read anew, so give the same `voxel_size`, `unit` and other settings.
 
     Returns
     -------
     pandas.DataFrame
         The workflow's sholl.tsv: `sample`, `neurite` ("all", or a type), `radius` and `crossings`. Curves go on with
-        zeros to the cohort's last radius, so that their means are right.
+        zeros to the cohort's last radius, so that their means are right. `length_unit` is the unit of the radii, or
+        "unnamed" if neither the files nor `unit` name one.
 
     Raises
     ------
@@ -137,17 +139,17 @@ def sholl_curves(
     >>> import morphograph as mg
     >>> fork = mg.ShapeGraph.from_arrays([[0, 0], [0, 5], [3, 9], [-3, 9]], [[0, 1], [1, 2], [1, 3]], root=0)
     >>> mg.sholl_curves({"fork": fork}, 4)
-      sample neurite  radius  crossings
-    0   fork     all     4.0          1
-    1   fork     all     8.0          2
-    2   fork     all    12.0          0
+      sample neurite  radius  crossings length_unit
+    0   fork     all     4.0          1     unnamed
+    1   fork     all     8.0          2     unnamed
+    2   fork     all    12.0          0     unnamed
     """
     cores = cores_to_use(cores)
     cohort = read_cohort(samples_for(sholl_curves, sources, kind, settings, sholl_step=sholl_step), cores)
     step = choose_step(survey(_each(cohort)).reaches, cohort.settings.measuring.sholl_step)
     count = partial(_crossings, step=step, with_axon=not cohort.whole_cells.without_axon)
     curves = _curves(cohort, mapped(count, list(cohort.graphs.values()), cores, "Counting"), step)
-    return curve_table(curves).astype({"sample": str, "radius": float}).reset_index(drop=True)
+    return _with_unit(curve_table(curves).astype({"sample": str, "radius": float}).reset_index(drop=True), cohort)
 
 
 @with_warnings
@@ -166,13 +168,13 @@ def branch_table(
     sources
         One sample or many, as for `measure_all`.
     kind, bending_scale, cores, **settings
-        As for `measure_all`.
+        As for `measure_all`. The files are read anew, so give the same `voxel_size`, `unit` and other settings.
 
     Returns
     -------
     pandas.DataFrame
         The workflow's branches.tsv: `sample`, and each branch's length, tortuosity and curvature, with its orders,
-        type, radius and taper where the sample has them.
+        type, radius and taper where the sample has them. `length_unit` is as for `sholl_curves`.
 
     Raises
     ------
@@ -190,7 +192,13 @@ def branch_table(
     cores = cores_to_use(cores)
     cohort = read_cohort(samples_for(branch_table, sources, kind, settings, bending_scale=bending_scale), cores)
     describe = partial(_branches, bending_scale=cohort.settings.measuring.bending_scale)
-    return stack(mapped(describe, list(cohort.graphs.items()), cores, "Measuring"))
+    return _with_unit(stack(mapped(describe, list(cohort.graphs.items()), cores, "Measuring")), cohort)
+
+
+def _with_unit(table: pd.DataFrame, cohort: ReadCohort) -> pd.DataFrame:
+    """In a column, where a call that lacks the `voxel_size` and `unit` of an earlier one shows."""
+    first = next(iter(cohort.graphs.values()))
+    return table.assign(length_unit=first.info.get("unit") or UNNAMED_UNIT)
 
 
 def _branches(named: tuple[str, ShapeGraph], bending_scale: float | None) -> pd.DataFrame:

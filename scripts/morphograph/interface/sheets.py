@@ -145,7 +145,9 @@ def names_of_files(paths: Sequence[str]) -> list[str]:
 def sheet_of(sheet: Any, argument: str = "sheet") -> Sheet:
     """A DataFrame or a file with a `sample` column, as the workflow would read it."""
     if is_path(sheet):
-        return read_sheet(checked_path(sheet), ["sample"])
+        if os.path.isdir(path := checked_path(sheet)):
+            raise InputError(f"is a folder, and `{argument}` must be a table. Make one of it with sample_sheet.", path)
+        return read_sheet(path, ["sample"])
     if not isinstance(sheet, pd.DataFrame):
         raise wrong_type(argument, "a pandas DataFrame or the path of a sheet", sheet)
     return sheet_from_frame(with_sample_column(sheet, argument))

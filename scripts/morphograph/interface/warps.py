@@ -1,5 +1,6 @@
 """One subject's warp to the profiles of its parcels."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from morphograph.brain.parcellation import Parcellation, save_volume
 from morphograph.brain.parcels import common_grid, parcellate_file
 from morphograph.brain.profiles import COLUMNS, QUANTILES
 from morphograph.brain.subjects import profile_batch
-from morphograph.brain.volumes import Grid
+from morphograph.brain.volumes import Grid, open_image
 from morphograph.config.schema import checked
 from morphograph.config.settings import Warps
 from morphograph.errors import InputError, StrPath, counted, log, suggest
@@ -124,6 +125,7 @@ def parcel_profiles(
     settings = checked(Warps, **files, **choices, include_affine=affine is not None)
     if len(settings.parcel_voxels) > 1:
         raise InputError("`parcel_voxels` is one number here. Call the function once for each size.")
+    _check_order(path, files["labels"])
     with long_work(2, "Profiling") as bar:
         cut = _cut_for(path, settings, list(files.values()))
         bar.update()
@@ -138,6 +140,14 @@ def parcel_profiles(
     profiles = Profiles.of(values[defined], parcels=parcels[defined], labels=image)
     profiles.attrs["metric"] = metric
     return profiles
+
+
+def _check_order(warp: str, labels: str) -> None:
+    def holds_vectors(path: str) -> bool:
+        return math.prod(open_image(path).shape[3:]) > 1
+
+    if not holds_vectors(warp) and holds_vectors(labels):
+        raise InputError("`warp` and `labels` seem to be swapped: `labels` holds vectors. The warp comes first.")
 
 
 def _cut_for(warp: str, settings: Warps, files: list[str]) -> _Cut:

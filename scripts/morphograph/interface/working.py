@@ -20,7 +20,9 @@ _Result = TypeVar("_Result")
 # In seconds: the wait before a bar shows, the time over which the pace is judged, and about what a new process takes
 # to import the libraries and load the compiled kernels.
 QUIET, TRIAL, PROCESS_START = 3.0, 0.5, 3.0
-_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+# The steps that must be done before the time left is estimated.
+STEPS_TO_ESTIMATE = 4
 _THREAD_POOLS = ThreadpoolController()
 
 
@@ -29,14 +31,33 @@ def cores_to_use(cores: int | None) -> int:
     return cpu_count() if cores is None else checked_count(cores, "cores")
 
 
+class Progress:
+    """Moves a bar, and estimates the time left without the longest step, which has most likely paid for compiling."""
+
+    def __init__(self, bar: Any, total: int) -> None:
+        self._bar, self._total, self._done = bar, total, 0
+        self._started = self._last = time.monotonic()
+        self._longest = 0.0
+
+    def update(self) -> None:
+        """Count one step as done."""
+        now = time.monotonic()
+        self._done, self._longest, self._last = self._done + 1, max(self._longest, now - self._last), now
+        if self._done >= STEPS_TO_ESTIMATE:
+            pace = (now - self._started - self._longest) / (self._done - 1)
+            left = tqdm.format_interval(pace * (self._total - self._done))
+            self._bar.set_postfix_str(f"about {left} left", refresh=False)
+        self._bar.update()
+
+
 @contextmanager
-def long_work(total: int, title: str) -> Iterator[Any]:
+def long_work(total: int, title: str) -> Iterator[Progress]:
     """A bar that shows only on long work, keeps time within a long step, and leaves nothing behind.
 
     Meanwhile BLAS has one thread, as in the workflow's jobs: on these small matrices, more take several times as long.
     """
     done = Event()
-    bar = tqdm(total=total, desc=title, delay=QUIET, leave=False, miniters=0, smoothing=0, bar_format=_BAR)
+    bar = tqdm(total=total, desc=title, delay=QUIET, leave=False, miniters=0, bar_format=_BAR)
     with bar, _THREAD_POOLS.limit(limits=1):
 
         def keep_time() -> None:
@@ -45,7 +66,7 @@ def long_work(total: int, title: str) -> Iterator[Any]:
 
         (clock := Thread(target=keep_time, daemon=True)).start()
         try:
-            yield bar
+            yield Progress(bar, total)
         finally:
             done.set()
             clock.join()

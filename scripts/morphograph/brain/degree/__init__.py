@@ -15,6 +15,7 @@ from morphograph.brain.degree.arguments import (
     checked_profiles,
     checked_thresholds,
     metric_code,
+    metric_for,
     similarity_code,
 )
 from morphograph.brain.degree.kernels import EXP, NO_CUT, WASSERSTEIN
@@ -31,7 +32,7 @@ FAINT_NEAREST_SUM = 1e-5
 
 def weighted_degree(
     profiles: Any,
-    metric: str = "wasserstein",
+    metric: str | None = None,
     similarity: str | None = None,
     *,
     top_percent: float | None = None,
@@ -54,6 +55,7 @@ def weighted_degree(
         The distance d between two parcels. "wasserstein" is the mean absolute difference of their quantiles, "kl"
         the mean of the two Kullback-Leibler divergences between normal distributions, and "median_iqr" the
         absolute difference of the medians over the mean of the IQRs. Spreads are raised to at least 1e-6.
+        By default it is the one that `parcel_profiles` was given, and "wasserstein" for a plain array.
     similarity
         How a distance becomes a weight: "exp" for exp(-d), or "inverse" for 1 / (1 + d). The default is "exp" for
         "wasserstein" and "inverse" for the others.
@@ -88,6 +90,7 @@ def weighted_degree(
     top_percent, min_weight, nearest = checked_thresholds(
         top_percent=top_percent, min_weight=min_weight, nearest=nearest
     )
+    metric = metric_for(profiles, metric)
     distance, transform = metric_code(metric), similarity_code(similarity, metric)
     values = checked_profiles(profiles, metric)
     threads = checked_count(threads or numba.get_num_threads(), "threads")

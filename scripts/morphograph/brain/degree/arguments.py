@@ -27,6 +27,16 @@ def checked_thresholds(**thresholds: float | None) -> list[Any]:
     return [getattr(settings, name)[0] if name in given else None for name in thresholds]
 
 
+def metric_for(profiles: Any, metric: str | None) -> str:
+    """The metric that is named, or else the profiles' own."""
+    return (_made_for(profiles) or "wasserstein") if metric is None else metric
+
+
+def _made_for(profiles: Any) -> str | None:
+    """The metric that `parcel_profiles` has noted in its table."""
+    return getattr(profiles, "attrs", {}).get("metric")
+
+
 def metric_code(metric: str) -> int:
     """The kernels' number for an edge metric."""
     if not isinstance(metric, str) or metric not in METRICS:
@@ -51,7 +61,7 @@ def checked_profiles(profiles: Any, metric: str) -> Array:
     except (TypeError, ValueError):
         raise wrong_type("profiles", "a table of numbers", profiles, "Make one with parcel_profiles.") from None
     # Both of the other metrics read two columns, so the shape cannot show a mix-up.
-    if (made_for := getattr(profiles, "attrs", {}).get("metric", metric)) != metric:
+    if (made_for := _made_for(profiles) or metric) != metric:
         raise InputError(
             f"these are profiles for '{made_for}', not '{metric}'. Give parcel_profiles the same `metric`."
         )
