@@ -18,7 +18,7 @@ rule test_parcels:
 
 
 rule correct_study:
-    """One family-wise p across all scales and measures; the finished tables of parcels, regions and clusters."""
+    """One family-wise p across all scales and measures; the finished tables of parcels, regions, clusters and threats."""
     input:
         unpack(plan.inputs("correct_study")),
     output:

@@ -112,14 +112,20 @@ def mouse_brains(folder):
     shared |= {"labels": "mice/labels.nii.gz", "label_table": "mice/labels.csv"}
     return {
         "visits": shared
-        | {"where": {"arm": list(YEARLY_LOSS)}, "predictor": "year", "interaction": "arm", "regions": ["hippocampus"]},
+        | {"where": {"arm": list(YEARLY_LOSS)}, "predictor": "year", "interaction": "arm"}
+        | {"regions": ["hippocampus", "cortex"]},
         "patient": shared
         | {"where": {"year": [0]}, "group": "arm", "groups": ["control", "case"], "regions": ["hippocampus"]},
     }
 
 
 def human_brains(folder):
+    """The groups differ in age too, and `weight` is noise."""
     make_cohort(folder, "warp", 8)
+    sheet, rng = pd.read_csv(folder / "samples.tsv", sep="\t"), np.random.default_rng(0)
+    sheet["age"] = rng.normal(np.where(sheet["group"] == "control", 25, 76), 3).round(1)
+    sheet["weight"] = rng.normal(70, 10, len(sheet)).round(1)
+    sheet.to_csv(folder / "samples.tsv", sep="\t", index=False)
     settings = {"kind": "warp", "samples": "brains/samples.tsv", "groups": ["control", "atrophy"], "permutations": 499}
     settings |= {"labels": "brains/labels.nii.gz", "label_table": "brains/labels.tsv", "parcel_voxels": [10]}
     settings |= {"similarity": {"kl": ["inverse", "exp"]}, "sparse_graphs": {"samples": ["control_01"]}}

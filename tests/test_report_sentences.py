@@ -135,6 +135,22 @@ def test_a_lesion_is_placed_and_sized(studies):
     assert [path.name for path in (results / "parcels/10/graphs").iterdir()] == ["control_01.tsv"]
 
 
+def test_brains_are_warned_of_a_confound_and_of_no_other_column(studies):
+    lines = (studies / "brains/summary.txt").read_text().splitlines()
+    assert any(line.startswith("  ! ") and "'age'" in line for line in lines)
+    assert read_table(studies / "brains/threats.tsv")["column"].tolist() == ["age"]
+    assert "weight" not in summary(studies / "brains")
+
+
+def test_every_region_named_in_advance_is_on_the_first_screen_and_in_the_methods(studies):
+    first_screen = summary(studies / "visits").partition("* Subjects")[0]
+    named = read_table(studies / "visits/region_tests.tsv").query("primary == 1")["region"].unique()
+    assert len(named) == 5 and "Cortex (both sides)" in named and all(region in first_screen for region in named)
+    page = html.unescape((studies / "patient/report.html").read_text())
+    assert "Each scan was compared with the group 'control'" in page
+    assert f"{named[-2]} and {named[-1]} were named in advance." in (studies / "visits/report.html").read_text()
+
+
 def test_regional_volumes_are_sums_of_jacobians_and_are_what_is_tested(studies):
     volumes = read_table(studies / "brains/volumes.tsv").set_index("sample")
     labels = nibabel.load(studies.parent / "brains/labels.nii.gz").get_fdata()

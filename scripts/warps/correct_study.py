@@ -1,16 +1,22 @@
-"""One family-wise p across all scales and measures; the finished tables of parcels, regions and clusters."""
+"""One family-wise p across all scales and measures; the finished tables of parcels, regions, clusters and threats."""
 
 from functools import cache
 from typing import Any
 
+import pandas as pd
+
 from morphograph.brain.clusters import clusters_and_peaks
 from morphograph.brain.maps import paint_tests
 from morphograph.brain.parcellation import Parcellation
+from morphograph.brain.regions import Regions
+from morphograph.brain.threats import with_threats
 from morphograph.brain.whole_study import Variant, whole_study, with_study_p
 from morphograph.io.tables import labelled, read_table, stack, write_table
 from morphograph.plan.running import running
 from morphograph.plan.steps.warps import parcel_tests
+from morphograph.stats.cohort import load_features
 from morphograph.stats.searches import load_searches
+from morphograph.study.design import load_design
 
 snakemake: Any
 
@@ -28,5 +34,9 @@ with running(snakemake) as job:
         clusters.append(labelled(found, parcel_voxels=voxels, measure=measure))
         if p.regions is not None:
             regions.append(labelled(with_study_p(read_table(inputs.regions[index]), p.regions), measure=measure))
-    write_table(stack(regions), snakemake.output.region_tests)
+    design, areas = load_design(inputs.design), Regions(read_table(inputs.coverage), job.params.regions)
+    logs = pd.DataFrame(areas.log_volumes(load_features(inputs.volumes, design)), columns=areas.table["region"])
+    region_tests, threats = with_threats(stack(regions), logs, read_table(inputs.qc), design)
+    write_table(region_tests, snakemake.output.region_tests)
+    write_table(threats, snakemake.output.threats)
     write_table(stack(clusters), snakemake.output.clusters)

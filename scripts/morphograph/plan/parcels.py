@@ -139,11 +139,14 @@ class ParcelPlanner:
             "regions": [job["regions"] for job in self.tests.values()],
             "searches": [job["searches"] for job in self.tests.values()],
             "labels": [self.sizes[voxels].parcels["labels"] for voxels, _ in self.tests],
+            "design": self.design,
+            "qc": self.check["table"],
+            "volumes": self.check["volumes"],
+            "coverage": self.first.parcels["coverage"],
         }
         variants = [[voxels, name, self.recipes[name].measure] for voxels, name in self.tests]
-        return self.jobs.add(
-            "correct_study", inputs=inputs, params={"variants": variants, "alpha": self.settings.alpha}
-        )
+        params = {"variants": variants, "alpha": self.settings.alpha, "regions": self.settings.regions}
+        return self.jobs.add("correct_study", inputs=inputs, params=params)
 
     def plan_communities(self) -> list[Output]:
         """Each size's list of maps."""

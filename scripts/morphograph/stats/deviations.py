@@ -3,7 +3,8 @@
 Without covariates this is Crawford and Howell's test of a single case.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,11 @@ from scipy.special import ndtri, stdtr
 
 from morphograph.arrays import Array
 from morphograph.study.design import Design
+from morphograph.study.variables import Variable
 
 MIN_FREEDOM = 2
+# With no more controls than this, one unusual control shifts what is expected of a whole category.
+FEW_CONTROLS = 5
 _TINY = 1e-8
 
 
@@ -33,6 +37,20 @@ class Deviation(NamedTuple):
     def z(self) -> Array:
         """The normal deviate with the same p, so that few controls do not inflate it."""
         return -np.sign(self.t) * ndtri(np.maximum(self.p / 2, 1e-300))
+
+
+class Scarce(NamedTuple):
+    """A level of a variable that so many `samples` have, and only so many `controls`."""
+
+    variable: str
+    level: str
+    samples: int
+    controls: int
+
+
+def variables_of(design: Design) -> list[Variable]:
+    """What a prediction allows for: every variable of the design but the group."""
+    return [variable for variable in (design.predictor, design.interaction, *design.covariates) if variable]
 
 
 def control_rows(design: Design) -> dict[str, int]:
@@ -94,6 +112,25 @@ def family_wise_p(found: list[Deviation], design: Design) -> Iterator[Array]:
         yield p.clip(max=1)
 
 
+def scarce_categories(design: Design, rows: Sequence[int]) -> Iterator[Scarce]:
+    """The categories of these rows that few controls share. Their predictions err together."""
+    for variable in variables_of(design):
+        controls = Counter(variable.take(control_rows(design).values()).values)
+        for level, count in Counter(variable.take(rows).values).most_common() if variable.levels else ():
+            if controls[level] <= FEW_CONTROLS:
+                yield Scarce(variable.name, level, count, controls[level])
+
+
+def outside_controls(design: Design, rows: Sequence[int]) -> dict[str, int]:
+    """For each quantity in which some of these rows lie beyond all controls, how many do."""
+    counts = {}
+    for variable in variables_of(design):
+        if not variable.levels:
+            known = variable.take(control_rows(design).values()).values
+            counts[variable.name] = sum(not min(known) <= value <= max(known) for value in variable.take(rows).values)
+    return {name: count for name, count in counts.items() if count}
+
+
 def _surprise(p: Array) -> Array:
     """log(1 - log p), whose maxima over a subject's columns are roughly normal."""
     return np.log1p(-np.log(p.clip(min=1e-300)))
@@ -101,8 +138,7 @@ def _surprise(p: Array) -> Array:
 
 def _regressors(design: Design) -> Array:
     """A row for each sample: 1, then every variable of the design but the group, at unit scale."""
-    variables = [variable for variable in (design.predictor, design.interaction, *design.covariates) if variable]
-    columns = [column for variable in variables for column in variable.take(design.tested).columns().values()]
+    columns = [column for own in variables_of(design) for column in own.take(design.tested).columns().values()]
     regressors = np.ones((len(design), 1 + len(columns)))
     for place, column in enumerate(columns, 1):
         regressors[list(design.tested), place] = (np.array(column) - np.mean(column)) / (np.std(column) or 1)

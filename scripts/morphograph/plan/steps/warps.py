@@ -45,7 +45,7 @@ STEPS = {
         f"{_PARCELS}/maps",
     ),
     "correct_study": Step(
-        "warps", COMPARING, {name: f"{name}.tsv" for name in ("region_tests", "clusters")}, "parcels"
+        "warps", COMPARING, {name: f"{name}.tsv" for name in ("region_tests", "clusters", "threats")}, "parcels"
     ),
     "compare_subjects": Step("warps", COMPARING, {"deviations": "deviations.tsv"}, "z_maps"),
     "export_sparse_graphs": Step(

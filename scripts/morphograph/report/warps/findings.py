@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from morphograph.config.parcel_measures import EDGE_METRICS, VOLUME
-from morphograph.errors import counted, listing
+from morphograph.errors import counted
 from morphograph.plan.parcels import recipes_of
 from morphograph.report import study
 from morphograph.report.page import Finding, Link, Page, to_feature
+from morphograph.report.warps.subjects import deviant_words, weak_predictions
 from morphograph.report.warps.tests import BrainTests, measure_title
 from morphograph.report.wording import (
     Comparison,
@@ -18,6 +19,7 @@ from morphograph.report.wording import (
     figure_text,
     in_words,
     interval,
+    p_digits,
     p_text,
     sentence_case,
     verdict,
@@ -27,6 +29,7 @@ from morphograph.study.areas import BOTH_SIDES, REGION, WHOLE
 # The first screen has room for about so many regions, and for so many contrasts and single patients.
 MAX_REGIONS, MAX_CONTRASTS, MAX_CASES = 3, 3, 3
 MAX_NAMED = 6
+ONLY_REGIONS = "Only regional volumes were checked against it: it may also account for findings in parcels and degrees."
 
 
 def add(page: Page, tests: BrainTests) -> None:
@@ -39,11 +42,19 @@ def add(page: Page, tests: BrainTests) -> None:
     for comparison in shown:
         found = list(_of_contrast(tests, comparison, max(MAX_REGIONS // max(with_findings, 1), 1)))
         if found and comparison.name in cautions:
-            found[0] = found[0]._replace(cautions=[cautions.pop(comparison.name)])
+            found[0] = found[0]._replace(cautions=[cautions.pop(comparison.name), *found[0].cautions])
         page.findings += found
-    page.notices += cautions.values()
+    page.notices += [*cautions.values(), *_threat(tests)]
     page.findings += [_hypothesis(tests, own) for own in clearest if not own.modifier and not own.predictor][:1]
     page.findings += [_single_case(tests, sample) for sample in tests.single_cases[:MAX_CASES]]
+
+
+def _threat(tests: BrainTests) -> list[str]:
+    """The gravest column that could account for what was found."""
+    threats = tests.results.table("threats")
+    is_found = (tests.smallest_p < tests.alpha).any()
+    grave = threats[(threats["goes_with"] != "") | (threats["n_findings"] > 0)]
+    return [f"{threat} {ONLY_REGIONS}" for threat in grave["threat"].head(1)] if is_found else []
 
 
 def _design(tests: BrainTests) -> str:
@@ -73,7 +84,8 @@ def _verdict(tests: BrainTests) -> str:
     p = min(own["p_fwe"].min() * own["sample"].nunique(), 1)
     answer = "Some regions deviate" if p < tests.alpha else "No region was shown to deviate"
     searched = f"{own['region'].nunique()} regions of {counted(own['sample'].nunique(), 'scan')}"
-    return f"Too few patients for a test of groups. {answer} from the controls ({p_text(p)}, corrected for {searched})."
+    evidence = f"{p_text(p)}, corrected for {searched}"
+    return f"Too few patients for a test of groups. {answer} from {tests.reference} ({evidence})."
 
 
 def leading_regions(tests: BrainTests, contrast: str, count: int) -> pd.DataFrame:
@@ -104,12 +116,28 @@ def _with_other_side(tests: BrainTests, rows: pd.DataFrame, row: Any) -> int:
 
 
 def _of_contrast(tests: BrainTests, comparison: Comparison, regions: int) -> Iterator[Finding]:
-    found = [_region(tests, row, comparison) for row in leading_regions(tests, comparison.name, regions).itertuples()]
-    if place := _place(tests, comparison):
-        found.append(place)
-    yield from found
-    if not place and (other := _other_measures(tests, comparison)):
-        yield other
+    leading = leading_regions(tests, comparison.name, regions)
+    yield from (_region(tests, row, comparison) for row in leading[leading["primary"] == 1].itertuples())
+    named = tests.volumes[(tests.volumes["contrast"] == comparison.name) & (tests.volumes["primary"] == 1)]
+    if len(others := named.drop(leading.index, errors="ignore").dropna(subset="t")):
+        yield _also_named(others.sort_values(["p_study", "p"], kind="stable"), comparison)
+    yield from (_region(tests, row, comparison) for row in leading[leading["primary"] == 0].itertuples())
+    if local := _place(tests, comparison) or _other_measures(tests, comparison):
+        yield local
+
+
+def _also_named(rows: pd.DataFrame, comparison: Comparison) -> Finding:
+    """In brief, the named areas that overlap the leading ones or found no room among them."""
+    shown = list(rows.head(MAX_NAMED).itertuples())
+    areas = [
+        f"{row.region} ({_percent(row, comparison, '')[1]}; {p_text(row.p_study)}, and {p_digits(row.p_fwe)} among "
+        "the named regions alone)"
+        for row in shown
+    ]
+    if len(rows) > len(shown):
+        areas.append(f"{len(rows) - len(shown):,} more under Regions")
+    cautions = [f"{row.region}: {row.threat}" for row in shown if row.threat][:1]
+    return Finding(f"Also named in advance, {comparison.title}: {in_words(areas)}.", cautions, to_feature(shown[0]))
 
 
 def _percent(row: Any, comparison: Comparison, quantity: str) -> tuple[str, str]:
@@ -141,7 +169,7 @@ def _region(tests: BrainTests, row: Any, comparison: Comparison) -> Finding:
     within = within[[tests.members[name] < tests.members[row.region] for name in within["region"]]]
     if row.scale not in (REGION, BOTH_SIDES) and len(within):
         text += f" It is clearest in {within.loc[within['t'].abs().idxmax(), 'region']}."
-    return Finding(sentence_case(text), link=to_feature(row))
+    return Finding(sentence_case(text), [row.threat] if row.threat else [], to_feature(row))
 
 
 def _most_often(found: pd.DataFrame) -> str:
@@ -230,21 +258,17 @@ def _hypothesis(tests: BrainTests, comparison: Comparison) -> Finding:
     )
 
 
-def deviant_words(rows: pd.DataFrame, most: int = MAX_REGIONS) -> str:
-    """One sample's deviant regions."""
-    return listing((f"{row.region} ({row.percent:+.0f}%, z = {row.z:.1f})" for row in rows.itertuples()), most)
-
-
 def _single_case(tests: BrainTests, sample: str) -> Finding:
     rows = tests.results.table("deviations").query("sample == @sample")
     if rows.empty:
-        return Finding(f"{sample} could not be compared: the controls are too few, or none shares its covariates.")
+        return Finding(f"{sample} could not be compared: the reference is too small, or lacks its covariates.")
     deviant = rows[rows["deviant"] == 1]
     if len(deviant):
-        text = f"{sample} deviates from the controls in {deviant_words(deviant)}."
+        text = f"{sample} deviates from {tests.reference} in {deviant_words(deviant)}."
     else:
         text = f"{sample} has no deviant region. Its most unusual is {deviant_words(rows.head(1))}."
     if len(named := rows[rows["primary"] == 1]):
         least = p_text(named["p_fwe"].min())
         text += f" Named in advance, with the least corrected {least}: {deviant_words(named, MAX_NAMED)}."
-    return Finding(text, link=Link("place", {"view": f"z of {sample}"}))
+    cautions = weak_predictions(tests, [sample]) if len(deviant) else []
+    return Finding(text, cautions, Link("place", {"view": f"z of {sample}"}))

@@ -6,7 +6,7 @@ from morphograph.errors import counted
 from morphograph.report import classification
 from morphograph.report.study import exclusion_sentence, model_sentences, software_sentence
 from morphograph.report.warps.tests import BrainTests
-from morphograph.report.wording import in_words
+from morphograph.report.wording import in_words, sentence_case
 
 _TRANSFORMS = {"exp": "exp(-d)", "inverse": "1 / (1 + d)"}
 _THRESHOLDS = {
@@ -44,10 +44,10 @@ def methods_paragraph(tests: BrainTests) -> str:
         "Degree was also taken within each compartment." if warps.within_compartments else "",
         f"Thresholded graphs ({thresholds}) served as a sensitivity analysis." if thresholds else "",
         "The measures were these degrees, each parcel's mean and log standard deviation, and its mean similarity to a "
-        f"pool of other {'' if design.predictor else 'control '}subjects' parcels.",
+        f"pool of parcels from {tests.reference}{'' if design.predictor else ', without its own subject'}.",
         *_testing(tests),
-        "Each scan was compared with the controls by a prediction interval that allows for any covariates, leaving out "
-        "its own subject.",
+        f"Each scan was compared with {tests.reference} by a prediction interval that allows for any covariates, "
+        "leaving out its own subject.",
         *classification.methods_sentences(results),
         software_sentence(results),
     ]
@@ -61,7 +61,8 @@ def _testing(tests: BrainTests) -> list[str]:
     clusters = (
         "Touching parcels were also tested by TFCE (extent to the power 0.5, height to the power 2, steps of 0.1)."
     )
-    named = f" Named in advance were {in_words(tests.settings.regions)}." if tests.settings.regions else ""
+    areas = tests.volumes.loc[tests.volumes["primary"] == 1, "region"].unique().tolist()
+    named = f"{in_words(areas)} {'was' if len(areas) == 1 else 'were'} named in advance." if areas else ""
     return [
         "Regions, their two sides together, compartments and all labels were tested on the log of their volume and on "
         "the means of the other measures.",
@@ -69,5 +70,6 @@ def _testing(tests: BrainTests) -> list[str]:
         clusters if is_relabelled else "",
         "One family-wise p over all measures, scales and contrasts came from "
         f"{'the same relabellings' if is_relabelled else 'weighted Bonferroni correction'}, with as much weight on "
-        f"volume as on the other measures together, and was judged at {tests.alpha}.{named}",
+        f"volume as on the other measures together, and was judged at {tests.alpha}.",
+        sentence_case(named),
     ]

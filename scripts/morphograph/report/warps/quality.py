@@ -23,6 +23,9 @@ def add(page: Page, tests: BrainTests) -> None:
     page.figure("labels", labels_over_anatomy(tests), f"The regions' outlines over {ground}. They should follow it.")
     page.fold("Registrations and exclusions")
     study.notices(page, results)
+    if len(threats := results.table("threats")):
+        caption = "Columns of the sheet that could account for an effect on regional volumes (threats.tsv)."
+        page.table("threats", threats, {"threat": "Threat"}, caption)
     page.figure(
         "subjects",
         figures.subjects(kept, results.ordered(kept["group"])),

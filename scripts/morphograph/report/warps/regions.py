@@ -8,9 +8,9 @@ from morphograph.report import classification
 from morphograph.report.browsing import Browser, Described
 from morphograph.report.effect_charts import Panel, estimate_caption, forest, subject_plots
 from morphograph.report.page import Page, to_feature, to_sample
-from morphograph.report.warps.findings import deviant_words, leading_regions
+from morphograph.report.warps.findings import leading_regions
+from morphograph.report.warps.subjects import deviant_words, subjects_result
 from morphograph.report.warps.tests import BrainTests
-from morphograph.report.wording import in_words
 from morphograph.study.areas import BOTH_SIDES
 
 PANELS, FOREST_ROWS = 3, 30
@@ -77,24 +77,14 @@ def _volumes(page: Page, tests: BrainTests, volumes: pd.DataFrame, browser: Brow
     page.table(
         "region_tests",
         rows.assign(comparison=[tests.comparisons[name].title for name in rows["contrast"]]),
-        TESTS,
+        TESTS | ({"threat": "Caution"} if (rows["threat"] != "").any() else {}),
         "Regional volumes (region_tests.tsv has the other measures too).",
         to_feature,
     )
 
 
 def _subjects(page: Page, tests: BrainTests, deviant: pd.DataFrame, browser: Browser) -> None:
-    scans = tests.results.table("deviations").groupby(["group", "sample"])["deviant"].max().groupby("group")
-    counts = [f"{own.sum():,} of {len(own):,} {group} scans".replace("  ", " ") for group, own in scans]
-    design = tests.results.design
-    controls = "the other subjects" if design.predictor else f"the other subjects' {design.compared[0]} scans"
-    if allowed := [own.name for own in (design.predictor, design.interaction, *design.covariates) if own]:
-        controls += f", allowing for {in_words(allowed)}"
-    result = (
-        f"Against {controls}, some region has a deviant volume in {in_words(counts)}; about {tests.alpha:.0%} would by "
-        "chance (deviations.tsv, z_maps/)."
-    )
-    page.section("Subjects", result if counts else "The controls are too few to judge a single scan by.")
+    page.section("Subjects", subjects_result(tests))
     page.fold("Find a subject")
     notes = defaultdict(list, classification.held_out_notes(tests.results))
     for sample, rows in deviant.groupby("sample"):

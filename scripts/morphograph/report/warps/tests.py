@@ -55,6 +55,12 @@ class BrainTests:
         """In the tables' order."""
         return [own for name, own in self.comparisons.items() if name in self.smallest_p]
 
+    @property
+    def reference(self) -> str:
+        """What sentences call those that a single scan is compared with."""
+        design = self.results.design
+        return "the other subjects" if design.predictor else f"the group '{design.compared[0]}'"
+
     @cached_property
     def single_cases(self) -> list[str]:
         """The samples of the groups that are too small to be tested."""

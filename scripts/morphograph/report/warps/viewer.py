@@ -117,7 +117,7 @@ def _of_sample(tests: BrainTests, sample: str) -> dict[str, Any]:
     return {
         "name": f"z of {sample}",
         "on": "parcels",
-        "label": "z against the controls",
+        "label": "z against the reference",
         "low": "smaller",
         "high": "larger",
         "limit": 4,
