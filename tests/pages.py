@@ -39,12 +39,14 @@ def tables(folder):
     doses["n_edges"] += 30 * (doses["group"] != "control")
     made = {
         "doses": (doses, {"groups": ["control", "low", "high"]}),
+        "trend": (doses, {"metadata": {"table": "doses.tsv", "key": "group"}, "predictor": "dose"}),
         "planted": (planted, {"groups": ["control", "treated"]}),
         "nothing": (noise(rng, animal).assign(group=planted["group"]), {"features": {"primary": ["circuity"]}}),
         "slope": (slope, {"predictor": "dose"}),
         "pairs": (pairs, {"groups": ["before", "after"]}),
         "many": (many, {}),
     }
+    (folder / "doses.tsv").write_text("group\tdose\ncontrol\t0\nlow\t1\nhigh\t2\n")
     for name, (table, _) in made.items():
         table.to_csv(folder / f"{name}.csv", index=False)
     return {name: COMPARE | {"table": f"{name}.csv"} | settings for name, (_, settings) in made.items()}

@@ -12,7 +12,7 @@ from matplotlib.textpath import text_to_path
 
 from morphograph.config.settings import DatasetSettings
 from morphograph.report.classification import held_out_notes
-from morphograph.report.effect_charts import Panel, forest, subject_plots
+from morphograph.report.effect_charts import Panel, estimate_caption, forest, subject_plots
 from morphograph.report.graphs.cohort import CohortView
 from morphograph.report.graphs.drawings import gallery
 from morphograph.report.lettering import text_points
@@ -54,6 +54,22 @@ def test_the_interval_of_a_share_is_drawn_within_100_percent():
     assert [65, 100] in [list(line.get_ydata()) for line in figure.axes[0].lines]
 
 
+def test_panels_have_room_for_their_titles():
+    design = design_of({"group": ["healthy", "diabetic_retinopathy"] * 4}, groups=["healthy", "diabetic_retinopathy"])
+    effect = SimpleNamespace(mean_a=1.04, estimate=0.00764, ci_low=-0.000691, ci_high=0.016)
+    panel = Panel("Circuity", "", np.linspace(1.02, 1.06, 8), effect, *comparisons_of(design).values())
+    figure = subject_plots([panel] * 4, design)
+    figure.draw_without_rendering()
+    assert_nothing_is_cut_off(figure)
+
+
+def test_the_caption_promises_no_mark_for_an_interaction():
+    design = design_of({"group": ["a", "b"] * 6, "sex": ["F"] * 6 + ["M"] * 6}, interaction="sex")
+    main, interaction = (Panel("", "", np.ones(12), None, own) for own in comparisons_of(design).values())
+    assert "interaction's estimate is in its title" in estimate_caption([main, interaction])
+    assert "interaction" not in estimate_caption([main]) and "lack" not in estimate_caption([interaction])
+
+
 def test_a_tie_is_not_called_a_majority():
     tie = {"sample": "s", "group": "a", "predicted": "b", "times_right": 1, "times_tested": 2}
     tables = {"held_out": pd.DataFrame([tie | {"feature_set": "extended", "model": "auto"}])}
@@ -69,7 +85,7 @@ def test_the_share_of_foreground_leads_in_fields_but_not_in_cropped_cells(frames
     design, names = design_of({"group": ["a", "b"] * 6}), ["area_fraction", "circuity"]
     values = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2)), columns=names)
     tests = {"feature": names, "family": ["calibre", "curvature"], "primary": [primary, 0], "p_study": [0.001, 0.01]}
-    tests = pd.DataFrame(tests).assign(contrast="b - a", p=0.001, same_as="")
+    tests = pd.DataFrame(tests).assign(contrast="b - a", p=0.001, p_fwe=0.001, same_as="")
     results = SimpleNamespace(
         design=design,
         settings=DatasetSettings("mask"),
@@ -112,7 +128,12 @@ def test_the_gallery_has_one_scale_which_its_bar_gives(read):
 
 @pytest.mark.parametrize(
     ("one", "other", "text"),
-    [(65.2, 126.4, "65.2 against 126 µm"), (1.0241, 1.0183, "1.0241 against 1.0183 µm"), (2, 2, "2 against 2 µm")],
+    [
+        (65.2, 126.4, "65.2 against 126 µm"),
+        (1.0331, 1.04, "1.0331 against 1.0400 µm"),
+        (1.0241, 1.0183, "1.0241 against 1.0183 µm"),
+        (2, 2, "2 against 2 µm"),
+    ],
 )
 def test_means_get_the_digits_that_tell_them_apart(one, other, text):
     assert one_against_other(one, other, "µm") == text

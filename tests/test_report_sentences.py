@@ -57,6 +57,29 @@ def test_a_slope(studies):
     assert low < 2 < high and slope == pytest.approx(2, abs=0.15)
 
 
+def test_a_trend_over_doses_that_a_table_gives_for_each_group(studies):
+    cells = pd.read_csv(studies.parent / "trend.csv")
+    means = cells.assign(dose=cells["group"].map({"control": 0, "low": 1, "high": 2})).groupby("animal")
+    line = stats.linregress(means["dose"].mean(), means["n_edges"].mean())
+    assert read_table(studies / "trend/differences.tsv").set_index("feature").loc["n_edges", "estimate"] == (
+        pytest.approx(line.slope)
+    )
+
+
+def test_an_exclusion_is_told_once(studies):
+    assert summary(studies / "cells").count("Excluded ") == 1
+
+
+def test_masks_have_their_own_methods_and_no_words_for_neurons(studies):
+    page = (studies / "crops/report.html").read_text()
+    assert all(words in page for words in ("Lengths are in pixels", "SD of 2.5 pixels", "distance to the background"))
+    assert not re.search("Any axon|the soma|animals or people", page)
+
+
+def test_the_methods_name_outcomes_in_words(studies):
+    assert "We named circuity in advance" in (studies / "nothing/report.html").read_text()
+
+
 def test_pairs(studies):
     text = summary(studies / "pairs")
     assert "after differs from before" in text and "Measures are repeated: 12 subjects" in text

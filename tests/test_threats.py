@@ -97,7 +97,24 @@ def test_a_floor_on_radii_that_is_the_groups_threatens_calibre_alone():
     features = noise(40, 2).add(5 * IS_B, axis=0).set_axis(["radius_mean", "n_edges"], axis=1)
     found = threats_of(features, {"group": GROUPS}, {"min_radius": np.where(IS_B, 0.5, 0.3)})
     assert found.findings["feature"].tolist() == ["radius_mean"]
-    assert found.cohort["threat"].tolist() == ["Smallest radius goes with the groups. It puts 1 finding at risk."]
+    assert found.cohort["threat"].item() == (
+        "Smallest radius goes with the groups. It could account for the effect in 1 feature with q < 0.05: "
+        "'Branch radius (mean)'. For what to do, see Threats in docs/checks.md."
+    )
+
+
+def test_a_feature_at_risk_in_two_contrasts_counts_once():
+    groups = np.repeat(["a", "b", "c"], [20, 10, 10])
+    features, sheet = noise(40).assign(f0=lambda own: own["f0"] + 8 * IS_LATE), {"group": groups}
+    features["f0"] += 4 * IS_B
+    findings, cohort = threats_of(features, sheet | {"batch": np.where(IS_LATE & IS_B, "late", "early")})
+    assert (findings["feature"] == "f0").sum() > 1 and cohort["n_findings"].item() == 1
+
+
+def test_a_column_that_matters_to_one_feature_of_many_is_not_said_to_explain_little():
+    features = noise(40, 60).assign(f0=lambda own: own["f0"] + 8 * IS_LATE)
+    sentence = threats_of(features, {"group": GROUPS, "batch": BATCH}).cohort["threat"].item()
+    assert "is linked to 1 feature. It could account for the effect in 1 feature" in sentence and "%" not in sentence
 
 
 def test_axons_that_hide_a_difference():
@@ -111,6 +128,7 @@ def test_a_balanced_column_explains_much_and_threatens_nothing():
     features = noise(40).add(2 * is_male + 2 * IS_B, axis=0)
     findings, cohort = threats_of(features, {"group": GROUPS, "sex": np.where(is_male, "M", "f")})
     assert findings.empty and cohort["explained"].item() == pytest.approx(1 / 3, abs=0.08)
+    assert cohort["threat"].item().endswith("No finding was shown to depend on it.")
 
 
 def test_labels_and_outcomes_are_no_suspects():

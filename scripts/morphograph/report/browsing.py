@@ -98,7 +98,8 @@ class Browser:
             "columns": EFFECT_COLUMNS,
             "effects": packed(pd.DataFrame(numbers).to_numpy(float, na_value=np.nan)),
         }
-        marks = " The black marks are those of the figure above." if shown else ""
+        but = "; an interaction has none" if any(own.modifier for own in comparisons.values()) else ""
+        marks = f" Black marks show the estimate and its 95% interval{but}." if shown else ""
         fewer = f" The first {len(shown)} comparisons are here." if 0 < len(shown) < len(comparisons) else ""
         self.page.interactive("explorer", data, f"Click a dot to see its sample.{marks}{self.left_out}{fewer}")
 

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from morphograph.arrays import Array
-from morphograph.report.lettering import widest_inches
+from morphograph.report.lettering import widest_inches, wrapped
 from morphograph.report.placing import Placing, placing_of
 from morphograph.report.style import AXIS, EDGE, GAP, GREY, TYPE_SIZE, framed, look, name_rows, panels, short
 from morphograph.report.wording import Comparison, figure_text, with_unit
@@ -52,6 +52,7 @@ def subject_plots(shown: Sequence[Panel], design: Design) -> Figure:
     for own, panel in zip(axes, shown, strict=True):
         _dots(own, panel.values, design, placing)
         if panel.comparison:
+            _title(own, panel, panel.comparison, FULL_WIDTH / columns - AXIS_INCHES)
             _estimate(own, panel, panel.comparison, placing)
         label = f"{short(panel.title, 70)} ({panel.unit})" if panel.unit else short(panel.title, 70)
         own.set_ylabel(textwrap.fill(label, 34), size=8)
@@ -68,9 +69,11 @@ def estimate_caption(shown: Sequence[Panel]) -> str:
     drawn = [panel.comparison for panel in shown if panel.comparison and not panel.comparison.modifier]
     if not drawn:
         return "Each title has the estimate and its 95% interval."
+    marks = "Black is the estimate with its 95% interval, drawn from the reference's mean (dotted)."
     if drawn[0].predictor:
-        return "The black line has the estimated slope, and the dotted ones those at the ends of its 95% interval."
-    return "Black is the estimate with its 95% interval, drawn from the reference's mean (dotted)."
+        marks = "The black line has the estimated slope, and the dotted ones those at the ends of its 95% interval."
+    has_interaction = any(panel.comparison and panel.comparison.modifier for panel in shown)
+    return marks + (" An interaction's estimate is in its title alone." if has_interaction else "")
 
 
 def _dots(axes: Any, values: Array, design: Design, placing: Placing) -> None:
@@ -90,15 +93,19 @@ def _dots(axes: Any, values: Array, design: Design, placing: Placing) -> None:
     )
 
 
-def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing) -> None:
-    """From the reference group's mean, or for a slope through the mean of all."""
-    row = panel.effect
-    changes = np.array([row.estimate, row.ci_low, row.ci_high])
+def _title(axes: Any, panel: Panel, comparison: Comparison, inches: float) -> None:
+    changes = np.array([panel.effect.estimate, panel.effect.ci_low, panel.effect.ci_high])
     size, low, high = 100 * np.expm1(changes) if panel.is_ratio else changes
     figures = f"{with_unit(size, '%' if panel.is_ratio else '')} ({figure_text(low)} to {figure_text(high)})"
-    axes.set_title(f"{textwrap.fill(short(comparison.title, 72), 36)}\n{figures}", size=8)
+    axes.set_title("\n".join(wrapped(text, inches, 8) for text in (short(comparison.title, 72), figures)), size=8)
+
+
+def _estimate(axes: Any, panel: Panel, comparison: Comparison, placing: Placing) -> None:
+    """From the reference group's mean, or for a slope through the mean of all."""
     if comparison.modifier:
         return
+    row = panel.effect
+    changes = np.array([row.estimate, row.ci_low, row.ci_high])
     scaled = np.exp if panel.is_ratio else np.asarray
     if comparison.predictor:
         x = np.linspace(placing.block_x.min(), placing.block_x.max(), 21)

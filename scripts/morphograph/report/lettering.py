@@ -1,5 +1,6 @@
 """How much room text takes, by its characters' widths. That is near enough: the reader's browser sets it anew."""
 
+import textwrap
 from collections.abc import Iterable
 from functools import cache
 
@@ -20,6 +21,14 @@ def text_points(text: str, size: float, weight: str | int = "normal") -> float:
 def widest_inches(texts: Iterable[str], size: float, weight: str = "normal") -> float:
     """The width of a column of labels."""
     return max(text_points(text, size, weight) for text in texts) / POINTS_PER_INCH
+
+
+def wrapped(text: str, inches: float, size: float) -> str:
+    """In lines that are no wider than this."""
+    for characters in range(len(text), 1, -1):
+        if widest_inches(lines := textwrap.wrap(text, characters), size) <= inches:
+            return "\n".join(lines)
+    return text
 
 
 @cache

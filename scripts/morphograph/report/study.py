@@ -13,7 +13,8 @@ from morphograph.study.contrasts import contrasts_of
 from morphograph.study.design import Design
 from morphograph.study.estimability import near_confounders
 
-NAMED_EXCLUSIONS = 5
+NAMED_EXCLUSIONS = 3
+_USUAL_SUBJECTS = {"swc": "animal", "network": "town"}
 
 
 def subject_sentence(results: Results) -> str:
@@ -25,10 +26,16 @@ def subject_sentence(results: Results) -> str:
             "(`subject` changes that)."
         )
     if design.subject_column:
-        return f"The subject ('{design.subject_column}') is the unit of every test."
+        return f"The {_subject(design)} is the unit of every test."
     if results.settings.study.subject:
         return "Rows count as independent (`subject: none`)."
-    return "No column names a subject, so rows count as independent; if they share animals or people, set `subject`."
+    usual = _USUAL_SUBJECTS.get(results.settings.kind, "individual")
+    return f"No column names a subject, so rows count as independent; if several are of one {usual}, set `subject`."
+
+
+def _subject(design: Design) -> str:
+    """With its column, if that has another name."""
+    return "subject" if design.subject_column == "subject" else f"subject ('{design.subject_column}')"
 
 
 def design_sentence(design: Design) -> str:
@@ -74,7 +81,7 @@ def notices(page: Page, results: Results) -> None:
     qc = results.table("qc")
     excluded = qc[qc["status"] != "ok"]
     if len(excluded):
-        page.notices.append(f"Excluded {len(excluded):,} of {len(qc):,} samples; qc.tsv has each reason.")
+        page.notices += _exclusions(excluded, len(qc))
         page.table(
             "excluded",
             excluded,
@@ -83,7 +90,14 @@ def notices(page: Page, results: Results) -> None:
         )
     noted = (notice for receipt in results.receipts.values() for notice in receipt.notices)
     page.notices += [notice for notice in dict.fromkeys(noted) if not notice.startswith("Excluded ")]
-    page.notices += [f"Excluded {row.sample}: {row.reason}" for row in excluded.head(NAMED_EXCLUSIONS).itertuples()]
+
+
+def _exclusions(excluded: pd.DataFrame, n_samples: int) -> list[str]:
+    """A few each with its reason, and more in one notice."""
+    if len(excluded) <= NAMED_EXCLUSIONS:
+        return [f"Excluded {row.sample}: {row.reason}" for row in excluded.itertuples()]
+    names = listing(excluded["sample"], NAMED_EXCLUSIONS)
+    return [f"Excluded {len(excluded):,} of {n_samples:,} samples ({names}); qc.tsv has each reason."]
 
 
 def exclusion_sentence(results: Results) -> str:
@@ -106,11 +120,7 @@ def model_sentences(results: Results, what: str, tests: pd.DataFrame, moderated:
     if design.interaction:
         terms.append(f"'{design.interaction.name}' and, in a second model, their interaction")
     adjusted = f", adjusted for {listing(c.name for c in design.covariates)}" if design.covariates else ""
-    averaged = (
-        f" was averaged within each subject ('{design.subject_column}') and condition, and"
-        if design.subject_column
-        else ""
-    )
+    averaged = f" was averaged within each {_subject(design)} and condition, and" if design.subject_column else ""
     gaps, unit = "", "subject" if design.subject_column else results.independent[:-1]
     if _repeated_subjects(design):
         gaps = " Where repeated measures were unbalanced, they were weighted as by a random intercept for the subject."

@@ -1,7 +1,7 @@
 """The words that the pages use, defined."""
 
 SHARED = {
-    "Subject": "What counts as independent: an animal or a person. Its samples are averaged before any test.",
+    "Subject": "What counts as independent, and may give several samples. Those are averaged before any test.",
     "Estimate": "Group B minus group A, or a slope, in the feature's unit and adjusted for any covariates.",
     "95% interval": "Of one estimate on its own. It does not allow for its having been picked as the clearest.",
     "Corrected p": (

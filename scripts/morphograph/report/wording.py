@@ -30,13 +30,17 @@ def with_unit(value: float, unit: str) -> str:
 
 
 def one_against_other(one: float, other: float, unit: str) -> str:
-    """`65 against 126 µm`, with more digits where three would make the two look the same."""
+    """`65 against 126 µm`, with more digits where three would not give two of their difference."""
     texts = figure_text(float(one)), figure_text(float(other))
-    if one != other and texts[0] == texts[1] != "":
-        decimals = max(1 - math.floor(math.log10(abs(one - other))), 0)
-        if decimals <= MAX_DECIMALS:
+    if 0 < abs(one - other) < math.inf:
+        decimals = _decimals(one - other, 2)
+        if _decimals(max(abs(one), abs(other)), 3) < decimals <= MAX_DECIMALS:
             texts = f"{one:z,.{decimals}f}", f"{other:z,.{decimals}f}"
     return " against ".join(texts) + _after_number(unit)
+
+
+def _decimals(value: float, significant: int) -> int:
+    return max(significant - 1 - math.floor(math.log10(abs(value))), 0)
 
 
 def _after_number(unit: str) -> str:
@@ -68,6 +72,13 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def lower_first(title: str) -> str:
+    """A title within a sentence. A user's column, or a name such as Sholl's, stays as it is."""
+    return (
+        title if title.startswith(("Sholl", "Strahler")) or not title[1:2].islower() else title[:1].lower() + title[1:]
+    )
+
+
 class Comparison(NamedTuple):
     """A contrast: B against A or the slope on a `predictor`, or with a `modifier` how that effect differs.
 
@@ -91,6 +102,11 @@ class Comparison(NamedTuple):
     def effect(self) -> str:
         """Without the modifier."""
         return f"slope on {self.predictor}" if self.predictor else "difference {} minus {}".format(*self.groups)
+
+    @property
+    def modifying_column(self) -> str:
+        """The modifier without its levels."""
+        return self.modifier.partition(" (")[0]
 
     @property
     def title(self) -> str:
@@ -150,6 +166,19 @@ def among_named(rows: pd.DataFrame, alpha: float) -> str:
 
 def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: str, alpha: float) -> str:
     """`smallest` has each contrast's least p, corrected for all that was `searched`."""
+    return _answer(smallest, comparisons, searched, alpha) + _no_interaction(smallest, comparisons, alpha)
+
+
+def _no_interaction(smallest: pd.Series, comparisons: dict[str, Comparison], alpha: float) -> str:
+    """One that was found is among the effects, and one that could not be tested has no answer."""
+    tested = smallest.reindex([name for name, own in comparisons.items() if own.modifier]).dropna()
+    if tested.empty or tested.min() < alpha:
+        return ""
+    column, least = comparisons[tested.index[0]].modifying_column, "smallest " if len(tested) > 1 else ""
+    return f" No difference in the effect by {column} was shown ({least}{p_text(tested.min())})."
+
+
+def _answer(smallest: pd.Series, comparisons: dict[str, Comparison], searched: str, alpha: float) -> str:
     found = [comparisons[name] for name in comparisons if smallest.get(name, 1) < alpha]
     count = smallest.count()
     over = f" in {count} comparisons" if count > 1 and len(found) <= MAX_SPELT_OUT else ""
@@ -166,7 +195,7 @@ def verdict(smallest: pd.Series, comparisons: dict[str, Comparison], searched: s
 
 def _found(comparison: Comparison) -> str:
     if comparison.modifier:
-        return f"the {comparison.effect} depends on {comparison.modifier.partition(' (')[0]}"
+        return f"the {comparison.effect} depends on {comparison.modifying_column}"
     if comparison.predictor:
         return f"shape changes with {comparison.predictor}"
     return "{} differs from {}".format(*comparison.groups)

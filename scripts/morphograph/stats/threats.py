@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from morphograph.arrays import Array
-from morphograph.config.definitions import OTHER, family_of
+from morphograph.config.definitions import OTHER, describe, family_of
 from morphograph.errors import counted, listing
 from morphograph.stats.adjustment import Baseline, Explained, Gaps, Regression, association
 from morphograph.stats.blocks import Layout, block_means, layout_of
@@ -36,6 +36,7 @@ MOVED_ERRORS = 0.5
 MUCH_VARIATION = 0.05
 SIGNIFICANT = 0.05
 NAMED = 3
+REMEDY = "For what to do, see Threats in docs/checks.md."
 
 
 class Threats(NamedTuple):
@@ -89,9 +90,13 @@ def find_threats(
                 partners[own.suspect.column].append(contrast.name)
             found += estimates.at_risk(own, link, _within_reach(own.suspect, families))
     at_risk = pd.DataFrame(found, columns=[*FINDING_COLUMNS, "weight", "is_finding"])
-    counts = Counter(at_risk.loc[at_risk["is_finding"].astype(bool), "column"])
+    threatened = at_risk[at_risk["is_finding"].astype(bool)].merge(effects[["contrast", "feature", "p"]])
+    threatened = threatened.sort_values("p", kind="stable").drop_duplicates(["column", "feature"])
+    titles: dict[str, list[str]] = {suspect.column: [] for suspect in suspects}
+    for row in threatened.itertuples():
+        titles[row.column].append(describe(row.feature, feature_set).title)
     rows = [
-        _cohort_row(own, partners[own.suspect.column], families, counts[own.suspect.column], design) for own in judged
+        _cohort_row(own, partners[own.suspect.column], families, titles[own.suspect.column], design) for own in judged
     ]
     cohort = pd.DataFrame(filter(None, rows), columns=COHORT_COLUMNS)
     gravest = at_risk.sort_values("weight", ascending=False, kind="stable").drop_duplicates(["contrast", "feature"])
@@ -205,24 +210,34 @@ def _effect(design: Design) -> str:
 
 
 def _cohort_row(
-    judged: _Judged, partners: list[str], families: Array, n_findings: int, design: Design
+    judged: _Judged, partners: list[str], families: Array, at_risk: list[str], design: Design
 ) -> tuple[Any, ...] | None:
+    """`at_risk` has the titles of the features in which the suspect threatens a finding, the clearest first."""
     shares = judged.explained.share[np.isfinite(judged.explained.share)]
     explained = max(float(shares.mean()), 0) if len(shares) else np.nan
     touched = [family for family, _ in Counter(sorted(families[judged.touches].tolist())).most_common()]
-    if not (partners or n_findings or (touched and explained >= MUCH_VARIATION)):
+    if not (partners or at_risk or (touched and explained >= MUCH_VARIATION)):
         return None
-    clauses = []
+    clauses, n_touched = [], int(judged.touches.sum())
     if partners:
-        which = f" ({listing(partners, NAMED)})" if len(design.pairs) > 1 else ""
+        which = f" ({listing(partners, NAMED)})" if len(design.pairs) > 1 or design.interaction else ""
         clauses.append(f"goes with {_effect(design)}{which}")
     if touched:
         named = [family for family in touched if family != OTHER]
         where = f", most in {', '.join(named[:NAMED])}" if named else ""
-        amount = f"{explained:.0%}" if explained >= 0.01 else "under 1%"
-        clauses.append(f"explains {amount} of the variation between subjects{where}")
-    ending = f" It puts {counted(n_findings, 'finding')} at risk." if n_findings else ""
+        # A small share of all variation can be much of a few features'.
+        clauses.append(
+            f"explains {explained:.0%} of the variation between subjects{where}"
+            if explained >= MUCH_VARIATION
+            else f"is linked to {counted(n_touched, 'feature')}"
+        )
     title = judged.suspect.title
-    sentence = f"{title[0].upper()}{title[1:]} {' and '.join(clauses)}.{ending}"
-    n_touched = int(judged.touches.sum())
-    return judged.suspect.column, "; ".join(partners), explained, n_touched, " ".join(touched), n_findings, sentence
+    sentence = f"{title[0].upper()}{title[1:]} {' and '.join(clauses)}. {_consequence(at_risk)}"
+    return judged.suspect.column, "; ".join(partners), explained, n_touched, " ".join(touched), len(at_risk), sentence
+
+
+def _consequence(at_risk: list[str]) -> str:
+    if not at_risk:
+        return "No finding was shown to depend on it."
+    features, named = counted(len(at_risk), "feature"), listing((f"'{title}'" for title in at_risk), NAMED)
+    return f"It could account for the effect in {features} with q < {SIGNIFICANT}: {named}. {REMEDY}"

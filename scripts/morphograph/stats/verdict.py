@@ -13,6 +13,7 @@ from morphograph.stats.searches import study_p, unshared
 FEATURES, CURVES, DISTANCE, SUBTYPES = "features", "sholl", "distance", "subtypes"
 COLUMNS = ["analysis", "level", "feature_set", "contrast", "feature", "estimate", "p_fwe", "p_study"]
 _REDUCED = "reduced"
+_SAME_DIGITS = 8
 # How the error rate is shared out. Features named in advance weigh as much as all the others.
 WEIGHTS = {FEATURES: 7, PRIMARY: 7, _REDUCED: 2, CURVES: 1, DISTANCE: 1, SUBTYPES: 1}
 
@@ -36,11 +37,20 @@ def correct_cohort(features: Sequence[Tests], further: Mapping[str, Tests]) -> V
         for own in analyses
     ]
     whole = stack(tables[: len(features)])
+    whole["p_study"] = _least_of_each_hypothesis(whole)
     whole.insert(whole.columns.get_loc("p_fwe") + 1, "p_study", whole.pop("p_study"))
     clearest = whole.sort_values(["p_study", "p"], kind="stable").drop_duplicates(["level", "feature_set", "contrast"])
     named = {FEATURES: clearest.sort_index(), **dict(zip(further, tables[len(features) :], strict=True))}
     tests = stack(table.assign(analysis=name).reindex(columns=COLUMNS) for name, table in named.items())
     return Verdict(whole, tests.dropna(subset="p_study"))
+
+
+def _least_of_each_hypothesis(differences: pd.DataFrame) -> pd.Series:
+    """A feature that several sets have is one hypothesis. Each of its p values allows for all the others."""
+    # Two sets may mean different things by one name.
+    estimates = differences["estimate"].map(lambda estimate: f"{estimate:.{_SAME_DIGITS}g}", na_action="ignore")
+    same = differences.groupby(["level", "contrast", "feature", estimates], dropna=False)
+    return same["p_study"].transform("min").where(differences["p_study"].notna())
 
 
 def _kind(tests: Tests, search: str) -> str:

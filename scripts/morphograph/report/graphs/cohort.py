@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from morphograph.config.definitions import OTHER, Definition, describe, unit_text
+from morphograph.config.definitions import FAMILIES, OTHER, Definition, describe, unit_text
 from morphograph.io.tables import read_table
 from morphograph.report.browsing import Described
 from morphograph.report.results import ALPHA, Results
-from morphograph.report.wording import comparisons_of
+from morphograph.report.wording import MAX_SPELT_OUT, comparisons_of
 from morphograph.study.feature_choice import not_excluded
 from morphograph.study.flags import FRAME_SIZE, is_setting
 
@@ -17,6 +17,13 @@ from morphograph.study.flags import FRAME_SIZE, is_setting
 RESTATES = 0.7
 MAX_CANDIDATES = 300
 FOREGROUND_SHARE = "area_fraction"
+# The first screen is filled up to so many effects, and has room for so many outcomes that were named in advance.
+LEADING, MAX_NAMED = 4, 6
+# What definitions say of a soma, and what stands in its place for samples that have none.
+_WITHOUT_SOMA = {
+    ", volume and the soma's size": " and volume",
+    **dict.fromkeys([", with the soma", ", without the soma", ", outside the soma", " other than the soma"], ""),
+}
 
 
 class CohortView:
@@ -55,7 +62,19 @@ class CohortView:
     def described(self, feature: str) -> Described:
         """For the page's scripts."""
         own = self.definition(feature)
-        return Described(feature, own.title, self.unit(feature), own.family, f"{own.definition} ({feature}).")
+        return Described(
+            feature, own.title, self.unit(feature), own.family, f"{self._suited(own.definition)} ({feature})."
+        )
+
+    def family_definition(self, family: str) -> str:
+        """As a sentence."""
+        return f"{self._suited(FAMILIES[family])}."
+
+    def _suited(self, definition: str) -> str:
+        if self.results.settings.kind in ("mask", "network"):
+            for words, others in _WITHOUT_SOMA.items():
+                definition = definition.replace(words, others)
+        return definition
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -64,8 +83,8 @@ class CohortView:
         if table.empty:
             return table
         table = table[table["feature"].isin(self.set_of.keys())]
-        table = table.sort_values(["primary", "p_study", "p"], ascending=[False, True, True], kind="stable")
-        return table.drop_duplicates(["contrast", "feature"])
+        table = table.sort_values(["p_study", "p_fwe"], kind="stable").drop_duplicates(["contrast", "feature"])
+        return table.sort_values(["primary", "p_study", "p"], ascending=[False, True, True], kind="stable")
 
     @cached_property
     def tested(self) -> pd.DataFrame:
@@ -104,8 +123,7 @@ class CohortView:
     def _restates(self, rows: pd.DataFrame, row: pd.Series) -> pd.Series:
         is_alike = (self._ranks[row["feature"]] @ self._ranks).abs() >= RESTATES
         is_kin = (rows["family"] == row["family"]) & (row["family"] != OTHER)
-        is_planned = rows["primary"] == 1
-        return self.asks_the_same(rows, row["contrast"]) & (rows["feature"].map(is_alike) | is_kin) & ~is_planned
+        return self.asks_the_same(rows, row["contrast"]) & (rows["feature"].map(is_alike) | is_kin)
 
     @cached_property
     def _ranks(self) -> pd.DataFrame:
@@ -116,9 +134,39 @@ class CohortView:
 
     @cached_property
     def found(self) -> pd.DataFrame:
-        """The tests that were named in advance or are findings of the whole study."""
+        """The findings: of the whole study, or among the outcomes that were named in advance."""
         tested = self.tested
-        return tested[(tested["primary"] == 1) | (tested["p_study"] < ALPHA)] if len(tested) else tested
+        return tested[(tested["p_study"] < ALPHA) | ((tested["primary"] == 1) & (tested["p_fwe"] < ALPHA))]
+
+    @cached_property
+    def named(self) -> pd.DataFrame:
+        """Of each outcome named in advance, the clearest main comparison, and the clearest interaction if found."""
+        rows = self.tested[self.tested["primary"] == 1]
+        is_interaction = rows["contrast"].isin([name for name, own in self.comparisons.items() if own.modifier])
+        found_first = rows.assign(is_interaction=is_interaction, is_unshown=~rows.index.isin(self.found.index))
+        found_first = found_first.sort_values("is_unshown", kind="stable").query("not (is_interaction and is_unshown)")
+        return rows.loc[found_first.drop_duplicates(["feature", "is_interaction"]).index]
+
+    @cached_property
+    def leading(self) -> pd.DataFrame:
+        """The rows of the first screen: the named outcomes, other findings, and all that the verdict needs."""
+        named = self.named[self.named["feature"].isin(self.named["feature"].unique()[:MAX_NAMED])]
+        others = self.found[self.found["primary"] == 0]
+        for _, row in named[named["p_study"] < ALPHA].iterrows():
+            others = others[~self._restates(others, row)]
+        chosen = [*named.index, *self.distinct(others, LEADING - len(named)).index]
+        return self.effects.loc[self._with_grounds_of_verdict(chosen)]
+
+    def _with_grounds_of_verdict(self, chosen: list[int]) -> list[int]:
+        """Each comparison that the verdict names needs a finding, and the first needs the one whose p it quotes."""
+        found = self.found[self.found["p_study"] < ALPHA].sort_values(["p_study", "p"], kind="stable")
+        for rank, contrast in enumerate(found["contrast"].unique()[:MAX_SPELT_OUT]):
+            own, told = found[found["contrast"] == contrast], self.effects.loc[chosen]
+            told_p = own.loc[own["feature"].isin(told.loc[self.asks_the_same(told, contrast), "feature"]), "p_study"]
+            clearest = self.distinct(own, 1)
+            if told_p.empty or (rank == 0 and clearest["p_study"].item() < told_p.min()):
+                chosen = [*chosen, *clearest.index]
+        return chosen
 
     def subtype_table(self, name: str) -> pd.DataFrame:
         """One of the subtypes' tables; empty if they were not looked for."""

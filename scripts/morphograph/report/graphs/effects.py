@@ -4,12 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from morphograph.config.definitions import FAMILIES
 from morphograph.errors import counted, listing
 from morphograph.report.browsing import Browser
 from morphograph.report.effect_charts import Panel, estimate_caption, forest, subject_plots
 from morphograph.report.graphs.cohort import CohortView
-from morphograph.report.graphs.findings import LEADING
 from morphograph.report.page import Page, to_feature
 from morphograph.report.results import ALPHA
 
@@ -46,7 +44,7 @@ def add(page: Page, cohort: CohortView, browser: Browser) -> None:
         f"for the whole study, and {len(by_q - by_study):,}{more} at a false discovery rate of {ALPHA} within their "
         "set (differences.tsv).",
     )
-    shown = cohort.distinct(cohort.found, LEADING) if len(cohort.found) else cohort.distinct(tested, 3)
+    shown = cohort.leading if len(cohort.leading) else cohort.distinct(tested, 3)
     panels = [
         Panel(
             cohort.definition(row.feature).title,
@@ -57,7 +55,7 @@ def add(page: Page, cohort: CohortView, browser: Browser) -> None:
         )
         for row in shown.itertuples()
     ]
-    which = "The effects named above" if len(cohort.found) else "The features nearest to a finding; none is one"
+    which = "The effects named above" if len(cohort.leading) else "The features nearest to a finding; none is one"
     dots = (
         f"Faint dots are {results.noun}, and bold ones the means of {results.independent}. "
         if cohort.design.subject_column
@@ -90,7 +88,9 @@ def _forest(page: Page, cohort: CohortView, contrast: str) -> None:
         forest(lines, f"Effect in SDs between {cohort.results.independent} (g), {cohort.comparisons[contrast].title}"),
         f"The clearest features of each family, with 95% intervals; filled where the corrected p is below {ALPHA}.",
     )
-    page.add("terms", terms={family.capitalize(): f"{FAMILIES[family]}." for family in rows["family"].unique()})
+    page.add(
+        "terms", terms={family.capitalize(): cohort.family_definition(family) for family in rows["family"].unique()}
+    )
 
 
 def _forest_label(cohort: CohortView, row: Any, rows: pd.DataFrame) -> str:

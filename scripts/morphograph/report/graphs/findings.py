@@ -1,5 +1,6 @@
 """The first screen of a cohort: the design, the verdict and the leading effects."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ from morphograph.report.wording import (
     among_named,
     in_words,
     interval,
+    lower_first,
     one_against_other,
     p_digits,
     p_text,
@@ -27,7 +29,6 @@ from morphograph.stats.fits import MODERATED
 from morphograph.stats.verdict import CURVES, DISTANCE, FEATURES, SUBTYPES
 from morphograph.study.contrasts import MIN_SUBJECTS
 
-LEADING = 4
 MUCH_EXPLAINED = 0.1
 CROPPED = "Each image has a frame of its own size, so this depends on how they were cropped."
 _SEARCHED = {CURVES: "Sholl curves", DISTANCE: "group distances", SUBTYPES: "subtype shares"}
@@ -39,18 +40,16 @@ def add(page: Page, cohort: CohortView) -> None:
     if cohort.tested.empty:
         return
     cautions = study.confounders(cohort.design)
-    for row in cohort.distinct(cohort.found, LEADING).itertuples():
+    for row in cohort.leading.itertuples():
         threats = [cautions.pop(row.contrast, ""), row.threat, CROPPED if row.feature in cohort.of_the_crop else ""]
         page.findings.append(
             Finding(_sentence(cohort, row) + _elsewhere(cohort, row), list(filter(None, threats)), to_feature(row))
         )
-    tests = cohort.results.table("verdict")
-    best = next(tests.nsmallest(1, "p_study").itertuples())
-    if best.p_study < ALPHA and not (cohort.found["p_study"] < ALPHA).any():
-        page.findings.append(Finding(_beyond_features(cohort, best)))
+    page.findings += map(Finding, [*_beyond_features(cohort), *_further_named(cohort)])
     if not page.findings:
         row = next(cohort.tested.itertuples())
-        page.findings.append(Finding(f"Nearest to a finding: {_unshown(cohort, row)}", link=to_feature(row)))
+        nearest = _uncorrected(cohort, row) if _excludes_zero(row) else _unshown(cohort, row)
+        page.findings.append(Finding(f"Nearest to a finding: {nearest}", link=to_feature(row)))
     page.notices[:0] = [*cautions.values(), *_moderation(cohort), *_threats(cohort)]
 
 
@@ -101,9 +100,13 @@ def _figures(cohort: CohortView, row: Any, comparison: Comparison) -> str:
     size = with_unit(row.estimate, cohort.unit(row.feature))
     if name.endswith("slope"):
         size += f" for each unit of {comparison.predictor}"
-    p = p_text(row.p_study) + (f" for the whole study, {p_digits(row.p_fwe)} among those named" if row.primary else "")
     subjects = comparison.subjects(row, cohort.results.independent)
-    return f"{name} {size}, {interval(row.ci_low, row.ci_high)}; {subjects}; {p}"
+    return f"{name} {size}, {interval(row.ci_low, row.ci_high)}; {subjects}; {_corrected_p(row)}"
+
+
+def _corrected_p(row: Any) -> str:
+    among = f" for the whole study, {p_digits(row.p_fwe)} among those named" if row.primary else ""
+    return p_text(row.p_study) + among
 
 
 def _means(cohort: CohortView, row: Any, comparison: Comparison) -> str:
@@ -113,63 +116,96 @@ def _means(cohort: CohortView, row: Any, comparison: Comparison) -> str:
 
 
 def _sentence(cohort: CohortView, row: Any) -> str:
+    if not row.primary:
+        return ("Not named in advance: " if len(cohort.named) else "") + _claim(cohort, row)
+    if row.p_study < ALPHA:
+        return f"Named in advance: {_claim(cohort, row)}"
+    if row.p_fwe < ALPHA:
+        return (
+            f"Counting only what was named in advance: {_claim(cohort, row)} "
+            "It did not survive correction for the whole study."
+        )
+    if _excludes_zero(row):
+        return f"Named in advance: {_uncorrected(cohort, row)}"
+    return f"Named in advance: no effect was shown in {_unshown(cohort, row)}"
+
+
+def _claim(cohort: CohortView, row: Any) -> str:
     comparison, definition, noun = cohort.comparisons[row.contrast], cohort.definition(row.feature), cohort.results.noun
-    planned = "Named in advance: " if row.primary else ""
-    if row.primary and row.p_fwe < ALPHA <= row.p_study:
-        planned = "Counting only what was named in advance: "
-    if min(row.p_study, row.p_fwe if row.primary else 1) >= ALPHA:
-        return f"{planned}no effect was shown in {_unshown(cohort, row)}"
     more = definition.higher if row.estimate > 0 else definition.lower
     if comparison.modifier:
         claim = sentence_case(
-            comparison.says(_lower_first(definition.title), "", "higher" if row.estimate > 0 else "lower")
+            comparison.says(lower_first(definition.title), "", "higher" if row.estimate > 0 else "lower")
         )
     elif comparison.predictor:
         claim = f"{sentence_case(noun)} with higher {comparison.predictor} have {more}"
     else:
         b, a = comparison.groups
         claim = f"{b} {noun} have {more} than {a} {noun}"
-    return f"{planned}{claim}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
+    return f"{claim}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
 
 
 def _elsewhere(cohort: CohortView, row: Any) -> str:
     """The feature's other findings, which get no sentence of their own, with a space before them."""
-    own = cohort.found[(cohort.found["feature"] == row.feature) & (cohort.found["contrast"] != row.contrast)]
-    own = own[cohort.asks_the_same(own, row.contrast)]
-    if row.primary or own.empty:
-        return ""
+    tests = cohort.tested[(cohort.tested["feature"] == row.feature) & (cohort.tested["contrast"] != row.contrast)]
+    tests = tests[cohort.asks_the_same(tests, row.contrast)]
+    own = tests[tests.index.isin(cohort.found.index)]
+    if own.empty:
+        return f" This is its clearest of {len(tests) + 1:,} comparisons." if row.primary and len(tests) else ""
     if len(own) >= MAX_SPELT_OUT:
         return f" It also differs in {len(own):,} other comparisons."
     unit = cohort.unit(row.feature)
     others = [
-        f"{cohort.comparisons[other.contrast].title} ({with_unit(other.estimate, unit)}; {p_text(other.p_study)})"
+        f"{cohort.comparisons[other.contrast].title} ({with_unit(other.estimate, unit)}; "
+        f"{p_text(other.p_study) if other.p_study < ALPHA else _corrected_p(other)})"
         for other in own.itertuples()
     ]
     return f" It also differs for {in_words(others)}."
 
 
-def _lower_first(title: str) -> str:
-    """A user's column, or a name such as Sholl's, stays as it is."""
+def _excludes_zero(row: Any) -> bool:
+    return bool(row.ci_low > 0 or row.ci_high < 0)
+
+
+def _unshown(cohort: CohortView, row: Any, remark: str = "") -> str:
+    comparison, title = cohort.comparisons[row.contrast], lower_first(cohort.definition(row.feature).title)
     return (
-        title if title.startswith(("Sholl", "Strahler")) or not title[1:2].islower() else title[:1].lower() + title[1:]
+        f"{title}, {comparison.title}{remark}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
     )
 
 
-def _unshown(cohort: CohortView, row: Any) -> str:
-    comparison, title = cohort.comparisons[row.contrast], _lower_first(cohort.definition(row.feature).title)
-    return f"{title}, {comparison.title}{_means(cohort, row, comparison)} ({_figures(cohort, row, comparison)})."
+def _uncorrected(cohort: CohortView, row: Any) -> str:
+    change = "an increase" if row.estimate > 0 else "a decrease"
+    change = "a difference" if cohort.comparisons[row.contrast].modifier else change
+    return f"{change} was seen in {_unshown(cohort, row, ', but did not survive correction')}"
 
 
-def _beyond_features(cohort: CohortView, test: Any) -> str:
-    """What the verdict rests on, where no feature of the whole graphs shows it."""
-    what = {
-        FEATURES: f"{_lower_first(cohort.definition(str(test.feature)).title)} at the reduced level {test.level}",
-        CURVES: f"the Sholl curve ({test.feature})",
-        DISTANCE: "the distributions of all features together (MD), which may differ in spread alone",
-        SUBTYPES: f"the share of {str(test.feature).replace('_', ' ')}",
-    }
-    title = cohort.comparisons[test.contrast].title
-    return f"No single feature shows it. For {title}, the effect is in {what[test.analysis]} ({p_text(test.p_study)})."
+def _further_named(cohort: CohortView) -> list[str]:
+    """The outcomes that the first screen has no room for, as when a whole family was named."""
+    rest = set(cohort.named["feature"]) - set(cohort.leading["feature"])
+    text = (
+        f"Also named in advance: {counted(len(rest), 'more feature')}, with an effect in "
+        f"{len(rest & set(cohort.found['feature'])) or 'none'}. The table under Effects has each."
+    )
+    return [text] * bool(rest)
+
+
+def _beyond_features(cohort: CohortView) -> Iterator[str]:
+    """What the verdict rests on, in the comparisons where no feature of the whole graphs shows it."""
+    tests = cohort.results.table("verdict").sort_values("p_study", kind="stable").drop_duplicates("contrast")
+    tests = tests[tests["p_study"] < ALPHA].head(MAX_SPELT_OUT)
+    by_features = cohort.found.loc[cohort.found["p_study"] < ALPHA, "contrast"]
+    for test in tests[~tests["contrast"].isin(by_features)].itertuples():
+        what = {
+            FEATURES: f"{lower_first(cohort.definition(str(test.feature)).title)} at the reduced level {test.level}",
+            CURVES: f"the Sholl curve ({test.feature})",
+            DISTANCE: "the distributions of all features together (MD), which may differ in spread alone",
+            SUBTYPES: f"the share of {str(test.feature).replace('_', ' ')}",
+        }
+        yield (
+            f"For {cohort.comparisons[test.contrast].title}, no single feature shows it: the effect is in "
+            f"{what[test.analysis]} ({p_text(test.p_study)})."
+        )
 
 
 def _moderation(cohort: CohortView) -> list[str]:

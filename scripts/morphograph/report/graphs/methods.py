@@ -1,25 +1,28 @@
 """A paragraph for a paper's methods section, with the settings and versions that were used."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import pandas as pd
 
 from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN
+from morphograph.config.definitions import FAMILIES, describe
 from morphograph.config.settings import Reading
-from morphograph.errors import counted, listing
+from morphograph.config.units import PIXELS
+from morphograph.errors import counted
+from morphograph.readers.finishing import SMOOTHING_PIXELS
 from morphograph.report import classification
 from morphograph.report.graphs.cohort import CohortView
 from morphograph.report.graphs.subtypes import were_sought
-from morphograph.report.results import ALPHA, Results
+from morphograph.report.results import ALPHA, UNNAMED_UNIT, Results
 from morphograph.report.study import exclusion_sentence, model_sentences, software_sentence
-from morphograph.report.wording import in_words, sentence_case, with_unit
+from morphograph.report.wording import figure_text, in_words, lower_first, sentence_case, with_unit
 from morphograph.study.whole_cells import load_whole_cells
 
 _SOURCES = {"swc": "SWC traces", "mask": "Skeletons of masks", "network": "Networks"}
 # Each setting that shapes a graph, as a clause.
 _READING = {
     "voxel_size": "coordinates were scaled by {}",
-    "unit": "lengths are in {}",
     "project_xy": "the z coordinate was dropped",
     "max_gap": "no bridge was longer than {}",
     "min_fragment": "pieces under {} of the longest one's length were dropped",
@@ -52,9 +55,9 @@ def methods_paragraph(cohort: CohortView) -> str:
     if flagged := (results.kept["flags"] != "").sum():
         sentences.append(f"{counted(flagged, 'sample')} flagged for acquisition or outlying shape stayed in.")
     if features.exclude:
-        sentences.append(f"No analysis saw these features or families: {in_words(features.exclude)}.")
+        sentences.append(f"No analysis saw {_in_prose(cohort, features.exclude)}.")
     if len(cohort.tested):
-        sentences += _effects(results, results.table("differences"))
+        sentences += _effects(cohort, results.table("differences"))
     if len(curves := results.table("sholl_tests")) and curves["p"].notna().any():
         step = with_unit(results.table("sholl")["radius"].min(), results.unit)
         sentences.append(f"Sholl curves were taken at steps of {step}, and tested by their clearest radius.")
@@ -76,6 +79,33 @@ def methods_paragraph(cohort: CohortView) -> str:
             f"{clustering['clusters'].iloc[0]} clusters by Ward's method."
         )
     return " ".join([*sentences, *classification.methods_sentences(results), software_sentence(results)])
+
+
+def _in_prose(cohort: CohortView, names: Sequence[str]) -> str:
+    """Features and families, as the config lists them."""
+    feature_set = next(iter(cohort.results.features), None)
+    return in_words(
+        [
+            f"the {name} features"
+            if name in FAMILIES and name not in cohort.set_of
+            else lower_first(describe(name, feature_set).title)
+            for name in names
+        ]
+    )
+
+
+def _scale(results: Results) -> list[str]:
+    """The unit of length, and for masks how lengths and radii come from pixels."""
+    unit = results.unit
+    if not results.is_image:
+        return [f"Lengths are in {unit}."] * (unit != UNNAMED_UNIT)
+    sentences = ["Lengths are in pixels."]
+    if unit != PIXELS:
+        sizes = dict.fromkeys(figure_text(float(size)) for size in results.kept["pixel"].agg(["min", "max"]))
+        sentences = [f"Lengths are in {unit}, and a pixel was {' to '.join(sizes)} {unit} wide."]
+    if results.settings.reading.smoothing is None:
+        sentences.append(f"{sentence_case(_clause('smoothing', SMOOTHING_PIXELS))} pixels.")
+    return [*sentences, "The radius at a point of the skeleton is its distance to the background."]
 
 
 def _clause(setting: str, value: object) -> str:
@@ -105,10 +135,11 @@ def _measuring(results: Results) -> list[str]:
     ]
     if changed:
         sentences.append(f"{sentence_case(changed)}.")
+    sentences += _scale(results)
     if "whole_cells" in results.files and load_whole_cells(results.files["whole_cells"]).without_axon:
         sentences.append("Since only some cells had a traced axon, whole-cell features were taken without it.")
     if sets:
-        sentences.append(f"The graphs were described by {'; '.join(sets)}.")
+        sentences.append(f"The graphs were described {in_words([f'by {own}' for own in sets])}.")
     if reduce := measuring.reduce:
         shares = in_words([f"{share:.0%}" for share in reduce.resolutions])
         sentences.append(
@@ -119,7 +150,8 @@ def _measuring(results: Results) -> list[str]:
     return sentences
 
 
-def _effects(results: Results, differences: pd.DataFrame) -> list[str]:
+def _effects(cohort: CohortView, differences: pd.DataFrame) -> list[str]:
+    results = cohort.results
     analysing, moderated = results.settings.analysing, differences["note"].str.contains("moderated").any()
     sentences = [model_sentences(results, "each feature", differences, moderated)]
     named, source = analysing.features.primary, "a weighted Bonferroni correction"
@@ -128,6 +160,10 @@ def _effects(results: Results, differences: pd.DataFrame) -> list[str]:
     return [
         *sentences,
         "Near-identical features counted once, and false discovery rates hold within each feature set and level.",
-        *([f"Named in advance, and also corrected among themselves, were {listing(named, 30)}."] if named else []),
+        *(
+            [f"We named {_in_prose(cohort, named)} in advance, and also corrected these tests among themselves."]
+            if named
+            else []
+        ),
         f"One family-wise p over all features, levels and contrasts came from {source}, and was judged at {ALPHA}.",
     ]

@@ -70,10 +70,11 @@ def _graphs_of(picks: dict[str, list[str]], graphs: dict[str, ShapeGraph]) -> By
 
 
 def _gallery(page: Page, results: Results, shown: ByGroup, averaged: ByGroup, view: str) -> None:
+    axons = " Any axon is grey." if results.settings.kind == "swc" else ""
     page.figure(
         "gallery",
         drawings.gallery(shown, results.unit, results.is_image),
-        f"Samples of each group, from short to long in all that was traced, at one scale. Any axon is grey.{view}",
+        f"Samples of each group, from short to long in all that was traced, at one scale.{axons}{view}",
     )
     page.figure(
         "direction_roses",
