@@ -11,6 +11,7 @@ from scipy import stats
 
 from morphograph import log_jacobian
 from morphograph.io.tables import read_table
+from morphograph.readers.finishing import SMOOTHING_PIXELS
 from pages import MOUSE_VOXEL, YEARLY_LOSS, is_near_lesion
 
 pytestmark = pytest.mark.report
@@ -72,12 +73,15 @@ def test_an_exclusion_is_told_once(studies):
 
 def test_masks_have_their_own_methods_and_no_words_for_neurons(studies):
     page = (studies / "crops/report.html").read_text()
-    assert all(words in page for words in ("Lengths are in pixels", "SD of 2.5 pixels", "distance to the background"))
+    assert all(
+        words in page
+        for words in ("Lengths are in pixels", f"SD of {SMOOTHING_PIXELS} pixels", "distance to the background")
+    )
     assert not re.search("Any axon|the soma|animals or people", page)
 
 
 def test_the_methods_name_outcomes_in_words(studies):
-    assert "We named circuity in advance" in (studies / "nothing/report.html").read_text()
+    assert "among themselves, were circuity." in (studies / "nothing/report.html").read_text()
 
 
 def test_pairs(studies):

@@ -117,7 +117,12 @@ def _means(cohort: CohortView, row: Any, comparison: Comparison) -> str:
 
 def _sentence(cohort: CohortView, row: Any) -> str:
     if not row.primary:
-        return ("Not named in advance: " if len(cohort.named) else "") + _claim(cohort, row)
+        claim = _claim(cohort, row)
+        if len(cohort.named):
+            return f"Not named in advance: {claim}"
+        # A group's name keeps its case.
+        comparison = cohort.comparisons[row.contrast]
+        return sentence_case(claim) if comparison.predictor or comparison.modifier else claim
     if row.p_study < ALPHA:
         return f"Named in advance: {_claim(cohort, row)}"
     if row.p_fwe < ALPHA:
@@ -134,11 +139,9 @@ def _claim(cohort: CohortView, row: Any) -> str:
     comparison, definition, noun = cohort.comparisons[row.contrast], cohort.definition(row.feature), cohort.results.noun
     more = definition.higher if row.estimate > 0 else definition.lower
     if comparison.modifier:
-        claim = sentence_case(
-            comparison.says(lower_first(definition.title), "", "higher" if row.estimate > 0 else "lower")
-        )
+        claim = comparison.says(lower_first(definition.title), "", "higher" if row.estimate > 0 else "lower")
     elif comparison.predictor:
-        claim = f"{sentence_case(noun)} with higher {comparison.predictor} have {more}"
+        claim = f"{noun} with higher {comparison.predictor} have {more}"
     else:
         b, a = comparison.groups
         claim = f"{b} {noun} have {more} than {a} {noun}"

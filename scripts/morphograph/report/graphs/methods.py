@@ -10,7 +10,6 @@ from morphograph.config.definitions import FAMILIES, describe
 from morphograph.config.settings import Reading
 from morphograph.config.units import PIXELS
 from morphograph.errors import counted
-from morphograph.readers.finishing import SMOOTHING_PIXELS
 from morphograph.report import classification
 from morphograph.report.graphs.cohort import CohortView
 from morphograph.report.graphs.subtypes import were_sought
@@ -19,6 +18,8 @@ from morphograph.report.study import exclusion_sentence, model_sentences, softwa
 from morphograph.report.wording import figure_text, in_words, lower_first, sentence_case, with_unit
 from morphograph.study.whole_cells import load_whole_cells
 
+# The readers' default, which the report may not import. A test holds the two equal.
+SMOOTHING_PIXELS = 2.5
 _SOURCES = {"swc": "SWC traces", "mask": "Skeletons of masks", "network": "Networks"}
 # Each setting that shapes a graph, as a clause.
 _READING = {
@@ -161,7 +162,7 @@ def _effects(cohort: CohortView, differences: pd.DataFrame) -> list[str]:
         *sentences,
         "Near-identical features counted once, and false discovery rates hold within each feature set and level.",
         *(
-            [f"We named {_in_prose(cohort, named)} in advance, and also corrected these tests among themselves."]
+            [f"The outcomes named in advance, also corrected among themselves, were {_in_prose(cohort, named)}."]
             if named
             else []
         ),
