@@ -99,7 +99,7 @@ def test_a_floor_on_radii_that_is_the_groups_threatens_calibre_alone():
     assert found.findings["feature"].tolist() == ["radius_mean"]
     assert found.cohort["threat"].item() == (
         "Smallest radius goes with the groups. It could account for the effect in 1 feature with q < 0.05: "
-        "'Branch radius (mean)'. For what to do, see Threats in docs/checks.md."
+        "'Branch radius (mean)'. To check, see 'Adjusting for a column' in docs/checks.md."
     )
 
 

@@ -36,7 +36,7 @@ MOVED_ERRORS = 0.5
 MUCH_VARIATION = 0.05
 SIGNIFICANT = 0.05
 NAMED = 3
-REMEDY = "For what to do, see Threats in docs/checks.md."
+REMEDY = "To check, see 'Adjusting for a column' in docs/checks.md."
 
 
 class Threats(NamedTuple):
