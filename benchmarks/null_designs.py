@@ -103,8 +103,8 @@ def _visits(cohort: Cohort, rng: Rng, subjects: int, visits: int) -> Draw:
     draw = _chosen(cohort, rng, ["a"] * (subjects if has_cells else subjects * visits))
     sheet = draw.sheet.assign(number=draw.sheet["number"] % subjects)
     visit = sheet.sample(frac=1, random_state=rng).groupby("number").cumcount().sort_index().to_numpy() % visits
-    means = pd.DataFrame(cohort.values).groupby(cohort.about["subject"]).mean().to_numpy()
-    departures = np.nan_to_num(means - np.nanmean(means, axis=0))
+    means = pd.DataFrame(cohort.values).groupby(cohort.about["subject"]).mean()
+    departures = np.nan_to_num((means - means.mean()).to_numpy())
     level, trend = (departures[rng.choice(len(departures), subjects, replace=False)] for _ in range(2))
     trend *= rng.choice([-1, 1], (subjects, 1))
     values = draw.values + level[sheet["number"]] + (visit - (visits - 1) / 2)[:, None] * trend[sheet["number"]]

@@ -127,6 +127,13 @@ ATLAS = [
 ]
 
 
+def test_both_sides_can_be_named_where_they_are_all_that_there_is():
+    areas = areas_of(ATLAS[:2])
+    assert [area.name for area in areas] == ["Left-Hippocampus", "Right-Hippocampus", "All labels"]
+    assert named_areas(areas, ["hippocampus"]) == [True, True, True]
+    assert named_areas(areas, ["deep"]) == [False, False, True]
+
+
 def test_areas_and_the_names_that_users_give_them():
     areas = areas_of(ATLAS)
     assert {area.name: area.regions for area in areas[len(ATLAS) :]} == {

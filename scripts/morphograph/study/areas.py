@@ -15,12 +15,16 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 class Area(NamedTuple):
-    """`regions` are positions in the list of regions. `compartment` is empty where it spans several."""
+    """`regions` are positions in the list of regions. `compartment` is empty where it spans several.
+
+    `other_names` are those of areas with the very same regions, such as a compartment of one structure.
+    """
 
     name: str
     scale: str
     compartment: str
     regions: tuple[int, ...]
+    other_names: tuple[str, ...] = ()
 
 
 def areas_of(regions: Sequence[Label]) -> list[Area]:
@@ -31,10 +35,12 @@ def areas_of(regions: Sequence[Label]) -> list[Area]:
         members[label.compartment].append(index)
     compartments = [Area(name, COMPARTMENT, name, tuple(own)) for name, own in members.items()]
     everything = Area(EVERYTHING, WHOLE, "", tuple(range(len(regions))))
-    candidates = [*single, *compartments, *_paired(compartments, COMPARTMENT), *_paired(single, BOTH_SIDES)]
+    candidates = [*compartments, *_paired(compartments, COMPARTMENT), *_paired(single, BOTH_SIDES)]
     by_regions: dict[tuple[int, ...], Area] = {}
     for area in [*single, everything, *candidates]:
-        by_regions.setdefault(area.regions, area)
+        first = by_regions.setdefault(area.regions, area)
+        if first is not area:
+            by_regions[area.regions] = first._replace(other_names=(*first.other_names, area.name))
     by_name: dict[str, Area] = {}
     for area in by_regions.values():
         name = area.name
@@ -61,9 +67,10 @@ def _paired(areas: Sequence[Area], scale: str) -> Iterator[Area]:
 
 def named_areas(areas: Sequence[Area], names: Sequence[str]) -> list[bool]:
     """Which areas the names stand for. A name without a side stands for each side, and for both together."""
-    sided = split_sides([*(area.name for area in areas), *names])
-    own, is_named = sided[: len(areas)], [False] * len(areas)
-    for name, wanted in zip(names, sided[len(areas) :], strict=True):
+    owners = [(index, name) for index, area in enumerate(areas) for name in (area.name, *area.other_names)]
+    sided = split_sides([*(name for _, name in owners), *names])
+    own, named = sided[: len(owners)], set()
+    for name, wanted in zip(names, sided[len(owners) :], strict=True):
         structures = {wanted.structure, f"{wanted.structure} {BOTH_SIDES}"}
         matches = [wanted.side in ("", side) and structure in structures for side, structure in own]
         if not any(matches):
@@ -72,5 +79,5 @@ def named_areas(areas: Sequence[Area], names: Sequence[str]) -> list[bool]:
                 f"'{name}' under `regions` is not among the labels of the chosen `compartments`, which "
                 f"leave out white matter by default. {suggest(name, known)}"
             )
-        is_named = [before or now for before, now in zip(is_named, matches, strict=True)]
-    return is_named
+        named |= {index for (index, _), is_match in zip(owners, matches, strict=True) if is_match}
+    return [index in named for index in range(len(areas))]
