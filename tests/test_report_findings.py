@@ -122,3 +122,14 @@ def test_one_hypothesis_has_one_p_for_the_study():
     rows = correct_cohort(labelled, {}).differences.query("feature == 'circuity'").set_index("feature_set")
     small, large, of_another_estimate = rows["p_study"]
     assert rows.loc["small", "p_fwe"] <= small == large < of_another_estimate
+
+
+def test_features_named_in_advance_are_corrected_among_themselves_whichever_sets_hold_them():
+    values, design = VALUES + 1.5 * (SHEET["group"] == "high")[:, None], design_of(SHEET, groups=["none", "high"])
+    sets = {"part": ["circuity"], "most": ["circuity", "n_tips"], "apart": ["total_length"]}
+    tested = {name: feature_tests(values[own], design, own, 499, 0) for name, own in sets.items()}
+    labelled = [own._replace(table=own.table.assign(level="full", feature_set=name)) for name, own in tested.items()]
+    p = correct_cohort(labelled, {}).differences.groupby("feature_set")["p_fwe"].agg(list)
+    assert p["most"] == pytest.approx(1.5 * tested["most"].table["p_fwe"].to_numpy())
+    assert p["apart"] == pytest.approx(3 * tested["apart"].table["p_fwe"].to_numpy())
+    assert p["part"] == p["most"][:1]

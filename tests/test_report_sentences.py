@@ -10,8 +10,8 @@ import pytest
 from scipy import stats
 
 from morphograph import log_jacobian
+from morphograph.config.units import SMOOTHING_PIXELS
 from morphograph.io.tables import read_table
-from morphograph.readers.finishing import SMOOTHING_PIXELS
 from pages import MOUSE_VOXEL, YEARLY_LOSS, is_near_lesion
 
 pytestmark = pytest.mark.report

@@ -3,6 +3,8 @@
 import unicodedata
 
 PIXELS, METRES, MICROMETRES, MILLIMETRES = "px", "m", "um", "mm"
+# The SD of the smoothing that a mask's branches get by default.
+SMOOTHING_PIXELS = 2.5
 IN_METRES = {
     "pm": 1e-12,
     "angstrom": 1e-10,

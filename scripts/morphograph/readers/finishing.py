@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from morphograph.config.settings import Reading
+from morphograph.config.units import SMOOTHING_PIXELS
 from morphograph.errors import check_limit
 from morphograph.graph.curves import smooth
 from morphograph.graph.join import connect
@@ -13,7 +14,6 @@ from morphograph.graph.prune import prune_short
 from morphograph.graph.shape import ShapeGraph
 
 MAX_NODES = 250_000
-SMOOTHING_PIXELS = 2.5
 
 
 def finish(segments: Segments, kind: str, settings: Reading) -> ShapeGraph:

@@ -37,7 +37,11 @@ def correct_cohort(features: Sequence[Tests], further: Mapping[str, Tests]) -> V
         for own in analyses
     ]
     whole = stack(tables[: len(features)])
-    whole["p_study"] = _least_of_each_hypothesis(whole)
+    hypothesis = _hypotheses(whole)
+    # Each of a hypothesis' values allows for all the others.
+    whole["p_study"] = whole["p_study"].groupby(hypothesis).transform("min").where(whole["p_study"].notna())
+    if (is_named := (whole["primary"] == 1) & whole["p_fwe"].notna()).any():
+        whole.loc[is_named, "p_fwe"] = _among_all_named(whole[is_named], hypothesis)
     whole.insert(whole.columns.get_loc("p_fwe") + 1, "p_study", whole.pop("p_study"))
     clearest = whole.sort_values(["p_study", "p"], kind="stable").drop_duplicates(["level", "feature_set", "contrast"])
     named = {FEATURES: clearest.sort_index(), **dict(zip(further, tables[len(features) :], strict=True))}
@@ -45,12 +49,24 @@ def correct_cohort(features: Sequence[Tests], further: Mapping[str, Tests]) -> V
     return Verdict(whole, tests.dropna(subset="p_study"))
 
 
-def _least_of_each_hypothesis(differences: pd.DataFrame) -> pd.Series:
-    """A feature that several sets have is one hypothesis. Each of its p values allows for all the others."""
+def _hypotheses(differences: pd.DataFrame) -> pd.Series:
+    """A number for each row. A feature that several sets have is one hypothesis."""
     # Two sets may mean different things by one name.
     estimates = differences["estimate"].map(lambda estimate: f"{estimate:.{_SAME_DIGITS}g}", na_action="ignore")
-    same = differences.groupby(["level", "contrast", "feature", estimates], dropna=False)
-    return same["p_study"].transform("min").where(differences["p_study"].notna())
+    return differences.groupby(["level", "contrast", "feature", estimates], dropna=False).ngroup()
+
+
+def _among_all_named(named: pd.DataFrame, hypothesis: pd.Series) -> pd.Series:
+    """`p_fwe` of the tests named in advance, of which no one feature set need hold all.
+
+    Each counts in the set that holds most of them, and the sets share the error rate by how many count there.
+    """
+    held = named.groupby(["level", "feature_set"])["p_fwe"].transform("size")
+    fullest_first = named.loc[held.sort_values(ascending=False, kind="stable").index]
+    counted = fullest_first[~hypothesis[fullest_first.index].duplicated()]
+    in_set, in_all = (counted.groupby(by)["p_fwe"].transform("size") for by in (["level", "feature_set"], "level"))
+    corrected = (counted["p_fwe"] * (in_all / in_set)).clip(upper=1)
+    return hypothesis[named.index].map(corrected.set_axis(hypothesis[counted.index]))
 
 
 def _kind(tests: Tests, search: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from morphograph.config.catalogue import FEATURE_SETS, GROMOV_WASSERSTEIN
 from morphograph.config.definitions import FAMILIES, describe
 from morphograph.config.settings import Reading
-from morphograph.config.units import PIXELS
+from morphograph.config.units import PIXELS, SMOOTHING_PIXELS
 from morphograph.errors import counted
 from morphograph.report import classification
 from morphograph.report.graphs.cohort import CohortView
@@ -18,8 +18,6 @@ from morphograph.report.study import exclusion_sentence, model_sentences, softwa
 from morphograph.report.wording import figure_text, in_words, lower_first, sentence_case, with_unit
 from morphograph.study.whole_cells import load_whole_cells
 
-# The readers' default, which the report may not import. A test holds the two equal.
-SMOOTHING_PIXELS = 2.5
 _SOURCES = {"swc": "SWC traces", "mask": "Skeletons of masks", "network": "Networks"}
 # Each setting that shapes a graph, as a clause.
 _READING = {
