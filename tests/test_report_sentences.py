@@ -172,7 +172,7 @@ def test_brains_are_warned_of_a_confound_and_of_no_other_column(studies):
 def test_every_region_named_in_advance_is_on_the_first_screen_and_in_the_methods(studies):
     first_screen = summary(studies / "visits").partition("* Subjects")[0]
     named = read_table(studies / "visits/region_tests.tsv").query("primary == 1")["region"].unique()
-    assert len(named) == 6 and {"Cortex (both sides)", "subcortical"} <= set(named)  # that is both hippocampi here
+    assert len(named) == 6 and {"Cortex (both sides)", "Hippocampus (both sides)"} <= set(named)
     assert all(region in first_screen for region in named)
     page = html.unescape((studies / "patient/report.html").read_text())
     assert "Each scan was compared with the group 'control'" in page

@@ -35,7 +35,7 @@ def areas_of(regions: Sequence[Label]) -> list[Area]:
         members[label.compartment].append(index)
     compartments = [Area(name, COMPARTMENT, name, tuple(own)) for name, own in members.items()]
     everything = Area(EVERYTHING, WHOLE, "", tuple(range(len(regions))))
-    candidates = [*compartments, *_paired(compartments, COMPARTMENT), *_paired(single, BOTH_SIDES)]
+    candidates = [*_paired(compartments, COMPARTMENT), *_paired(single, BOTH_SIDES), *compartments]
     by_regions: dict[tuple[int, ...], Area] = {}
     for area in [*single, everything, *candidates]:
         first = by_regions.setdefault(area.regions, area)
