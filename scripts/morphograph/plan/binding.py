@@ -22,6 +22,7 @@ from morphograph.plan.run import Run
 from morphograph.plan.steps import STEPS, log_of, name_pattern
 
 Function = Callable[..., Any]
+UNREACHED_JOBS_PER_SECOND = 100  # Snakemake's default limit, which is meant for clusters
 JOB_VARIABLES = {
     # Jobs spread their own work over their threads. Threaded BLAS would make the last digits depend on the core count.
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
@@ -160,8 +161,14 @@ class Binding:
             raise WorkflowError(f"This Snakemake would skip the outdated job {skipped[0]}. Nothing was changed.")
         with _refusals():
             self.run.start()
-        shares_our_python = self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method
-        if shares_our_python and warm.IS_SUPPORTED:
+        if self.workflow.local_exec:
+            self._hasten_local_jobs()
+
+    def _hasten_local_jobs(self) -> None:
+        limit = self.workflow.scheduling_settings.max_jobs_per_timespan
+        if limit and limit.max_jobs >= UNREACHED_JOBS_PER_SECOND * limit.timespan:
+            self.workflow.scheduler.job_rate_limiter = None  # its timer would keep the finished run alive for a second
+        if warm.IS_SUPPORTED and not self.workflow.deployment_settings.deployment_method:
             with suppress(OSError):  # with no room for a socket, each job imports for itself
                 self._warm = warm.WarmStart(self.run.modules_needed(), JOB_VARIABLES)
                 _start_jobs_with(self._warm.wrapper)
