@@ -165,13 +165,13 @@ def split_between(graph: ShapeGraph, step_labels: Array) -> ShapeGraph:
 
 def component_labels(n: int, links: Array) -> Array:
     """For each of `n` vertices, the lowest vertex that the links connect it to."""
-    labels, _ = _unite(n, np.ascontiguousarray(links, np.int64))
+    labels, _ = _unite(np.arange(n), np.ascontiguousarray(links, np.int64))
     return labels
 
 
 def spanning_links(n: int, links: Array) -> Array:
     """Which links join two components when taken in order: Kruskal's rule, if they are sorted."""
-    _, joins = _unite(n, np.ascontiguousarray(links, np.int64))
+    _, joins = _unite(np.arange(n), np.ascontiguousarray(links, np.int64))
     return joins
 
 
@@ -184,9 +184,11 @@ def spanning_links_by(cost: Array, n: int, links: Array) -> Array:
 
 
 @njit(cache=True)
-def _unite(n: int, links: Array) -> tuple[Array, Array]:
-    """Union-find with path halving: each vertex's lowest connected vertex, and whether each link joined two sets."""
-    parent = np.arange(n)
+def _unite(parent: Array, links: Array) -> tuple[Array, Array]:
+    """Union-find with path halving: each vertex's lowest connected vertex, and whether each link joined two sets.
+
+    At first, each vertex is its own `parent`.
+    """
     joins = np.empty(len(links), np.bool_)
     for k in range(len(links)):
         a, b = links[k, 0], links[k, 1]
@@ -199,24 +201,38 @@ def _unite(n: int, links: Array) -> tuple[Array, Array]:
         joins[k] = a != b
         parent[max(a, b)] = min(a, b)
     # A parent is lower than its child, so in rising order it already points to the lowest.
-    for v in range(n):
+    for v in range(len(parent)):
         parent[v] = parent[parent[v]]
     return parent, joins
 
 
-@njit(cache=True)
 def _chain(vertices: Array, links: _Links, is_node: Array) -> _Walk:
     """Walk along every branch. A ring has no node, so one of its vertices is marked in `is_node`."""
     n_links = len(links.lengths)
     walk = _Walk(np.empty(2 * n_links, np.int64), np.empty(2 * n_links, np.int64), np.zeros(n_links + 1, np.int64))
-    offsets = walk.offsets
     walked = np.zeros(n_links, np.bool_)
-    count = 0
+    count = _walk_from_nodes(links, is_node, walked, walk)
+    if not walked.all():  # a kernel of its own, which most cohorts never wait to compile
+        count = _walk_rings(vertices, links, is_node, walked, walk, count)
+    n_points = walk.offsets[count]
+    return _Walk(walk.arrivals[:n_points], walk.departures[:n_points], walk.offsets[: count + 1])
+
+
+@njit(cache=True)
+def _walk_from_nodes(links: _Links, is_node: Array, walked: Array, walk: _Walk) -> int:
+    """Record the branches that end at nodes, and return their number."""
+    offsets, count = walk.offsets, 0
     for end in links.ends:
         if not walked[end // 2] and is_node[links.vertex_of_end[end]]:
             offsets[count + 1] = _walk_branch(links, is_node, end, walked, walk, offsets[count])
             count += 1
-    # Any link that is left lies on a ring.
+    return count
+
+
+@njit(cache=True)
+def _walk_rings(vertices: Array, links: _Links, is_node: Array, walked: Array, walk: _Walk, count: int) -> int:
+    """Any link that is left after `count` branches lies on a ring. Returns the number of all branches."""
+    offsets = walk.offsets
     for end in links.ends:
         if not walked[end // 2]:
             node = _ring_node(vertices, links, end)
@@ -224,7 +240,7 @@ def _chain(vertices: Array, links: _Links, is_node: Array) -> _Walk:
             start = links.ends[links.first[node]]
             offsets[count + 1] = _walk_branch(links, is_node, start, walked, walk, offsets[count])
             count += 1
-    return _Walk(walk.arrivals[: offsets[count]], walk.departures[: offsets[count]], offsets[: count + 1])
+    return count
 
 
 @njit(cache=True, inline="always")

@@ -50,7 +50,9 @@ def root_graph(graph: ShapeGraph) -> Rooted:
 
 def persistence(tree: Rooted, height: Array) -> tuple[Array, Array]:
     """The tree's barcode under a node function: each tip, and the node where a higher tip absorbs it."""
-    return _elder_rule(tree.order, tree.parent, height)
+    death = _elder_rule(tree.order, tree.parent, height)
+    tips = np.flatnonzero(death >= 0)
+    return tips, death[tips]
 
 
 @njit(cache=True)
@@ -83,8 +85,8 @@ def _flows(order: Array, parent: Array, degrees: Array) -> tuple[Array, Array, A
 
 
 @njit(cache=True)
-def _elder_rule(order: Array, parent: Array, height: Array) -> tuple[Array, Array]:
-    """From the tips inward. Where subtrees meet, the highest tip lives on and the others' bars end."""
+def _elder_rule(order: Array, parent: Array, height: Array) -> Array:
+    """The node at which each tip's bar ends, and -1 for other nodes. Where subtrees meet, the highest tip lives on."""
     highest_tip = np.full(len(order), -1)
     death = np.full(len(order), -1)
     for v in order[::-1]:
@@ -100,5 +102,4 @@ def _elder_rule(order: Array, parent: Array, height: Array) -> tuple[Array, Arra
             highest_tip[up] = tip
         else:
             death[tip] = up
-    tips = np.nonzero(death >= 0)[0]
-    return tips, death[tips]
+    return death
