@@ -93,9 +93,9 @@ def _warp_records(members: list[Member], atlas: Atlas) -> list[Record]:
     with TemporaryDirectory() as folder:
         grid, parcels, stored = common_grid([members[0].path]), Path(folder, "parcels.nii.gz"), Path(folder, "own.npz")
         save_volume(parcellate_file(atlas, grid, 15)[0], grid, parcels)
-        profiles, records = profile_batch(members, Parcellation(parcels), Jacobians())
-        save_values(stored, profiles)
-        return with_outlier_scores(records, [stored])
+        found = profile_batch(members, Parcellation(parcels), Parcellation(parcels), Jacobians())
+        save_values(stored, found.profiles)
+        return with_outlier_scores(found.records, [stored])
 
 
 @cache

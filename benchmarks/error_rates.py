@@ -207,6 +207,7 @@ STUDIES = {
 def run(name: str) -> bool:
     """Print a study's rows as they come. False if an error rate is over the limit."""
     is_met = True
+    warnings.simplefilter("ignore", UserWarning)  # each draw has its own threats
     for row in STUDIES[name]():
         is_over = any(
             row.get(key, 0) > 100 * LIMIT for key in ("any q", "any p_fwe", "any p_study", "MD", "above chance")
