@@ -3,6 +3,7 @@ results: results/demo
 datasets:
   neurons:
     kind: swc
+    unit: um
     source: {synthetic: {}}
   streets:
     kind: network
