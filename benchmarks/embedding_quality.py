@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import linkage
 from sklearn.manifold import TSNE, trustworthiness
 from sklearn.metrics import adjusted_rand_score
@@ -58,3 +59,7 @@ def embedding_quality(results: Path = RESULTS) -> Rows:
             if size:
                 cohort = cohort.rows(np.random.default_rng(0).permutation(len(cohort))[:size])
             yield {"cohort": name, "samples": len(cohort), "features": feature_set, **_compared(cohort)}
+
+
+if __name__ == "__main__":
+    print(pd.DataFrame(embedding_quality()).round(3).to_string(index=False))

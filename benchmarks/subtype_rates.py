@@ -3,6 +3,7 @@
 Real feature tables come from the results folders of `validate.py cohorts`.
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -179,3 +180,11 @@ def cost() -> Rows:
         start = time.process_time()
         found = _found(drawn, 0, np.where(drawn.subjects % 2, "a", "b"))
         yield {"samples": animals * cells, "CPU s": time.process_time() - start, **_recovery([(drawn, found)])}
+
+
+STUDIES = (false_subtypes, planted_subtypes, mixed_traces, real_single_populations, null_shares, real_cohorts, cost)
+
+if __name__ == "__main__":
+    for study in STUDIES:
+        if study.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            print(f"\n{study.__name__}\n{pd.DataFrame(study()).round(2).to_string(index=False)}", flush=True)
