@@ -16,6 +16,7 @@ from types import FrameType
 from morphograph.config.files import check_config_file
 from morphograph.errors import InputError
 from morphograph.io.files import WORKFLOW
+from morphograph.plan.warm.client import INTERRUPTED_STATUS
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor")
 # These ask for Snakemake's own output. `--verbose` does too, and is not passed on.
@@ -25,7 +26,6 @@ _SNAKEMAKE_SPEAKS = (
 )
 _SHORT_FLAGS_THAT_SPEAK = set("nqpSDlh")
 _DISK_FULL = ("No space left on device", "Disk quota exceeded")
-INTERRUPTED_STATUS = 130
 SHOWN_LINES = 20
 
 

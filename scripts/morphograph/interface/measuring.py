@@ -23,12 +23,10 @@ from morphograph.interface.notices import with_warnings
 from morphograph.interface.reading import ReadCohort, bare, read_cohort, samples_for
 from morphograph.interface.sources import Sources
 from morphograph.interface.working import cores_to_use, mapped
-from morphograph.io.tables import labelled, stack
+from morphograph.io.tables import DIGITS, labelled, stack
 from morphograph.plan.measuring import SETS_WITH_SHOLL
 from morphograph.study.members import Member
 
-# As in the workflow's files. Later digits are rounding noise, which would break ties between equal samples.
-DIGITS = 10
 UNNAMED_UNIT = "unnamed"
 
 
@@ -283,7 +281,7 @@ def _pixel_features(kept: tuple[Member, list[str]], feature_set: str, reading: R
 
 
 def _rounded(values: Array) -> Array:
-    """To DIGITS significant digits. Powers of ten are exact only above 1, so a large value is divided by one."""
+    """To the digits of the workflow's files. Powers of ten are exact only above 1, so large values are divided."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         places = DIGITS - 1 - np.floor(np.log10(np.abs(values)))
         power = 10 ** np.abs(places)

@@ -13,6 +13,9 @@ from morphograph.io.sheets import guard, unguard
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
+# Later digits are rounding noise, which would break ties between equal samples.
+DIGITS = 10
+_NUMBER_FORMAT = f".{DIGITS}g"
 # Columns that hold names, so that `007` and `NA` survive reading.
 TEXT_COLUMNS = (
     *("sample", "source", "group", "subject", "field", "group_a", "group_b", "predicted", "level", "reason"),
@@ -45,7 +48,7 @@ def _as_tsv(table: DataFrame, path: StrPath | None) -> Any:
 def _cells(column: Series) -> Any:
     if column.dtype.kind == "f":  # pandas' `float_format` takes three times as long
         numbers = column.to_numpy(float, na_value=math.nan).tolist()
-        return ["" if math.isnan(number) else f"{number:.10g}" for number in numbers]
+        return ["" if math.isnan(number) else format(number, _NUMBER_FORMAT) for number in numbers]
     return (_substitute(column, guard) if column.dtype.kind == "O" else column).to_numpy(object)
 
 

@@ -8,7 +8,7 @@ import sys
 
 OUTPUT_STREAMS = (1, 2)
 SERVER_LOST = 1
-INTERRUPTED = 130
+INTERRUPTED_STATUS = 130
 SECONDS_TO_STOP = 5
 
 
@@ -26,7 +26,7 @@ def main(address: str, *command: str) -> int:
         except KeyboardInterrupt:
             # The job has had the same signal, and notes it. Once the connection closes, the server kills the job.
             select.select([connection], [], [], SECONDS_TO_STOP)
-            return INTERRUPTED
+            return INTERRUPTED_STATUS
 
 
 if __name__ == "__main__":
